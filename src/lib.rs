@@ -1,0 +1,1 @@
+//! Clustered lighting for thousands of moving lights.
