@@ -1,1 +1,10 @@
 //! Clustered lighting for thousands of moving lights.
+
+pub mod camera;
+pub mod light;
+
+pub use camera::{Camera, CameraError, DepthConvention, Frustum, Projection, View};
+pub use glam;
+pub use light::{
+    ForwardLightBlock, GpuLight, Light, LightError, LightHandle, LightKind, LightQueue, LightSet,
+};

@@ -1,0 +1,311 @@
+use std::num::NonZeroU32;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use glam::Vec3;
+
+use super::columns::Columns;
+use super::description::finite;
+use super::{GpuLight, Light, LightError, MAX_LOCAL_LIGHTS};
+
+/// Names one light of a [`LightSet`] and of its clones. Once that light is removed it names none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct LightHandle {
+    slot: u32,
+    generation: NonZeroU32,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Place {
+    Free,
+    Local(u32),
+    Directional(u32),
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Slot {
+    generation: NonZeroU32,
+    place: Place,
+    /// Its position in `LightSet::casters`, or [`NOT_A_CASTER`].
+    caster: u32,
+}
+
+const NOT_A_CASTER: u32 = u32::MAX;
+
+#[derive(Clone, Copy, Debug)]
+struct Directional {
+    handle: LightHandle,
+    light: Light,
+    /// Orders the lights by addition, which their places forget after a removal.
+    added: u64,
+}
+
+/// All the lights of a scene. Every edit of one light is O(1), and any number of views can be built
+/// from one set.
+///
+/// `clone_from` reuses its allocations, and copies only the positions if nothing else has changed.
+#[derive(Debug, Default)]
+pub struct LightSet {
+    pub(crate) local: Columns,
+    directional: Vec<Directional>,
+    slots: Vec<Slot>,
+    free: Vec<u32>,
+    /// The enabled local lights that cast shadows.
+    casters: Vec<LightHandle>,
+    /// Two sets with the same revision differ only in the positions of local lights.
+    revision: u64,
+}
+
+impl LightSet {
+    /// An empty set.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The number of lights, enabled or not.
+    pub fn len(&self) -> usize {
+        self.local.len() + self.directional.len()
+    }
+
+    /// Whether there is no light at all.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The number of enabled point, spot and area lights.
+    pub fn enabled_local_count(&self) -> usize {
+        self.local.enabled
+    }
+
+    /// Adds a light.
+    pub fn add(&mut self, light: Light) -> Result<LightHandle, LightError> {
+        light.validate()?;
+        self.check_room(&light)?;
+        self.revise();
+        let slot = self.free.pop().unwrap_or_else(|| {
+            let generation = NonZeroU32::MIN;
+            self.slots.push(Slot { generation, place: Place::Free, caster: NOT_A_CASTER });
+            self.slots.len() as u32 - 1
+        });
+        let handle = LightHandle { slot, generation: self.slots[slot as usize].generation };
+        self.attach(handle, &light);
+        Ok(handle)
+    }
+
+    /// Removes a light and returns it.
+    pub fn remove(&mut self, handle: LightHandle) -> Result<Light, LightError> {
+        let light = self.get(handle)?;
+        self.revise();
+        self.detach(handle);
+        // A slot that has used up its generations is retired, so no old handle ever matches again.
+        if let Some(next) = handle.generation.checked_add(1) {
+            self.slots[handle.slot as usize].generation = next;
+            self.free.push(handle.slot);
+        }
+        Ok(light)
+    }
+
+    /// Removes every light.
+    pub fn clear(&mut self) {
+        while let Some(&handle) =
+            self.local.handle.last().or(self.directional.last().map(|entry| &entry.handle))
+        {
+            self.remove(handle).expect("the handle is in the set");
+        }
+    }
+
+    /// A light as it is now.
+    pub fn get(&self, handle: LightHandle) -> Result<Light, LightError> {
+        match self.place(handle) {
+            Place::Local(row) => Ok(self.local.light(row as usize)),
+            Place::Directional(index) => Ok(self.directional[index as usize].light),
+            Place::Free => Err(LightError::StaleHandle),
+        }
+    }
+
+    /// Whether the handle's light is in the set.
+    pub fn contains(&self, handle: LightHandle) -> bool {
+        !matches!(self.place(handle), Place::Free)
+    }
+
+    /// Replaces a light, even with one of another kind.
+    pub fn set(&mut self, handle: LightHandle, light: Light) -> Result<(), LightError> {
+        light.validate()?;
+        self.revise();
+        match (self.place(handle), light.is_local()) {
+            (Place::Free, _) => return Err(LightError::StaleHandle),
+            (Place::Local(row), true) => {
+                self.local.set(row as usize, &light, track_rows(&mut self.slots));
+                self.set_caster(handle, light.enabled && light.casts_shadow);
+            }
+            (Place::Directional(index), false) => self.directional[index as usize].light = light,
+            _ => {
+                self.check_room(&light)?;
+                self.detach(handle);
+                self.attach(handle, &light);
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves a light.
+    pub fn set_position(&mut self, handle: LightHandle, position: Vec3) -> Result<(), LightError> {
+        finite("position", position.is_finite())?;
+        match self.place(handle) {
+            Place::Local(row) => self.local.set_position(row as usize, position),
+            _ => self.set(handle, Light { position, ..self.get(handle)? })?,
+        }
+        Ok(())
+    }
+
+    /// Switches a light on or off.
+    pub fn set_enabled(&mut self, handle: LightHandle, enabled: bool) -> Result<(), LightError> {
+        let light = self.get(handle)?;
+        match self.place(handle) {
+            _ if light.enabled == enabled => {}
+            Place::Local(row) => {
+                self.revise();
+                self.local.set_enabled(row as usize, enabled, track_rows(&mut self.slots));
+                self.set_caster(handle, enabled && light.casts_shadow);
+            }
+            _ => self.set(handle, Light { enabled, ..light })?,
+        }
+        Ok(())
+    }
+
+    /// Moves every local light to `update(tag, position)`, on rayon's current pool if there are
+    /// many. Builds skip and count a light whose position is not finite.
+    pub fn update_positions(&mut self, update: impl Fn(u32, Vec3) -> Vec3 + Sync) {
+        self.local.update_positions(update);
+    }
+
+    /// Turns every spot to `update(tag, direction)`, on rayon's current pool if there are many. A
+    /// spot that is given a zero or non-finite direction stays as it was.
+    pub fn update_spot_directions(&mut self, update: impl Fn(u32, Vec3) -> Vec3 + Sync) {
+        self.revise();
+        self.local.update_directions(update);
+    }
+
+    /// Every light, directional ones first.
+    pub fn iter(&self) -> impl Iterator<Item = (LightHandle, Light)> {
+        let directional = self.directional.iter().map(|entry| (entry.handle, entry.light));
+        let local = self.local.handle.iter().enumerate();
+        directional.chain(local.map(|(row, &handle)| (handle, self.local.light(row))))
+    }
+
+    /// The first enabled directional light that casts shadows, else the first enabled one, in order
+    /// of addition.
+    pub fn main_directional(&self) -> Option<(LightHandle, Light)> {
+        let enabled = self.directional.iter().filter(|entry| entry.light.enabled);
+        let main = enabled.min_by_key(|entry| (!entry.light.casts_shadow, entry.added))?;
+        Some((main.handle, main.light))
+    }
+
+    /// The enabled directional lights other than the main one.
+    pub fn extra_directionals(&self) -> impl Iterator<Item = (LightHandle, Light)> {
+        let main = self.main_directional().map(|(handle, _)| handle);
+        let lights = self.directional.iter().map(|entry| (entry.handle, entry.light));
+        lights.filter(move |(handle, light)| light.enabled && Some(*handle) != main)
+    }
+
+    /// The enabled local lights that cast shadows. No other light is visited.
+    pub fn shadow_casters(&self) -> impl Iterator<Item = (LightHandle, Light)> {
+        let casters = self.casters.iter();
+        let lights = casters.filter_map(|&handle| Some((handle, self.get(handle).ok()?)));
+        lights.filter(|(_, light)| light.position.is_finite())
+    }
+
+    /// The records of [`Self::extra_directionals`].
+    #[expect(dead_code)]
+    pub(crate) fn global_records(&self) -> impl Iterator<Item = GpuLight> {
+        self.extra_directionals().map(|(_, light)| GpuLight::template(&light))
+    }
+
+    /// A local light's row in the columns.
+    #[expect(dead_code)]
+    pub(crate) fn row(&self, handle: LightHandle) -> Option<u32> {
+        match self.place(handle) {
+            Place::Local(row) => Some(row),
+            _ => None,
+        }
+    }
+
+    fn place(&self, handle: LightHandle) -> Place {
+        let slot = self.slots.get(handle.slot as usize);
+        slot.filter(|slot| slot.generation == handle.generation).map_or(Place::Free, |s| s.place)
+    }
+
+    fn check_room(&self, light: &Light) -> Result<(), LightError> {
+        let full = light.is_local() && self.local.len() >= MAX_LOCAL_LIGHTS;
+        if full { Err(LightError::TooManyLights) } else { Ok(()) }
+    }
+
+    /// Revisions are unique across sets, since clones may be edited apart.
+    fn revise(&mut self) {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        self.revision = NEXT.fetch_add(1, Ordering::Relaxed);
+    }
+
+    fn attach(&mut self, handle: LightHandle, light: &Light) {
+        if light.is_local() {
+            self.local.push(handle, light, track_rows(&mut self.slots));
+            self.set_caster(handle, light.enabled && light.casts_shadow);
+        } else {
+            let index = self.directional.len() as u32;
+            self.slots[handle.slot as usize].place = Place::Directional(index);
+            self.directional.push(Directional { handle, light: *light, added: self.revision });
+        }
+    }
+
+    fn detach(&mut self, handle: LightHandle) {
+        match self.place(handle) {
+            Place::Local(row) => self.local.remove(row as usize, track_rows(&mut self.slots)),
+            Place::Directional(index) => {
+                self.directional.swap_remove(index as usize);
+                if let Some(moved) = self.directional.get(index as usize) {
+                    self.slots[moved.handle.slot as usize].place = Place::Directional(index);
+                }
+            }
+            Place::Free => {}
+        }
+        self.set_caster(handle, false);
+        self.slots[handle.slot as usize].place = Place::Free;
+    }
+
+    fn set_caster(&mut self, handle: LightHandle, casts: bool) {
+        let index = &mut self.slots[handle.slot as usize].caster;
+        if casts && *index == NOT_A_CASTER {
+            *index = self.casters.len() as u32;
+            self.casters.push(handle);
+        } else if !casts && *index != NOT_A_CASTER {
+            let index = std::mem::replace(index, NOT_A_CASTER);
+            self.casters.swap_remove(index as usize);
+            if let Some(moved) = self.casters.get(index as usize) {
+                self.slots[moved.slot as usize].caster = index;
+            }
+        }
+    }
+}
+
+fn track_rows(slots: &mut [Slot]) -> impl FnMut(LightHandle, usize) {
+    |handle, row| slots[handle.slot as usize].place = Place::Local(row as u32)
+}
+
+impl Clone for LightSet {
+    fn clone(&self) -> Self {
+        let mut copy = Self::default();
+        copy.clone_from(self);
+        copy
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.local.position.clone_from(&source.local.position);
+        if self.revision != source.revision {
+            self.local.clone_properties_from(&source.local);
+            self.directional.clone_from(&source.directional);
+            self.slots.clone_from(&source.slots);
+            self.free.clone_from(&source.free);
+            self.casters.clone_from(&source.casters);
+            self.revision = source.revision;
+        }
+    }
+}
