@@ -8,3 +8,8 @@ pub use glam;
 pub use light::{
     ForwardLightBlock, GpuLight, Light, LightError, LightHandle, LightKind, LightQueue, LightSet,
 };
+
+#[cfg(feature = "scene")]
+pub mod scene;
+#[cfg(feature = "scene")]
+pub use scene::{Instance, Material, Mesh, Scene};
