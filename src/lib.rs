@@ -1,9 +1,13 @@
 //! Clustered lighting for thousands of moving lights.
 
 pub mod camera;
+pub mod cluster;
 pub mod light;
 
 pub use camera::{Camera, CameraError, DepthConvention, Frustum, Projection, View};
+pub use cluster::{
+    Budget, BuildStats, ClusterBuilder, ClusterError, ClusterParams, Clusters, Grid,
+};
 pub use glam;
 pub use light::{
     ForwardLightBlock, GpuLight, Light, LightError, LightHandle, LightKind, LightQueue, LightSet,

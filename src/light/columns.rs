@@ -1,86 +1,120 @@
 //! The local lights, as a structure of arrays. Enabled lights fill the first rows, so a build never
 //! sees a disabled one.
 
+use std::sync::Arc;
+
 use glam::Vec3;
 use rayon::prelude::*;
 
-use super::{GpuLight, Light, LightHandle};
+use super::{GpuLight, Light, LightHandle, LightKind};
 
 /// Rows in one job of a column update: enough to pay for waking a thread.
 const UPDATE_ROWS: usize = 4096;
 
-/// Declares the columns once, for every operation that treats them alike.
-macro_rules! columns {
-    ($($(#[$doc:meta])* $name:ident: $type:ty,)*) => {
+/// Declares a group of columns once, for every operation that treats them alike.
+macro_rules! table {
+    ($(#[$doc:meta])* $table:ident { $($(#[$note:meta])* $name:ident: $type:ty,)* }) => {
+        $(#[$doc])*
         #[derive(Clone, Debug, Default)]
-        pub(crate) struct Columns {
-            /// World x, y and z.
-            pub position: [Vec<f32>; 3],
-            $($(#[$doc])* pub $name: Vec<$type>,)*
-            /// How many of the first rows are enabled.
-            pub enabled: usize,
-            /// How many rows have a `glow`. Without any, the cull leaves that column unread.
-            pub glowing: usize,
+        pub(crate) struct $table {
+            $($(#[$note])* pub $name: Vec<$type>,)*
         }
 
-        impl Columns {
+        impl $table {
+            fn push(&mut self, $($name: $type),*) {
+                $(self.$name.push($name);)*
+            }
+
             fn swap(&mut self, a: usize, b: usize) {
-                self.position.iter_mut().for_each(|axis| axis.swap(a, b));
                 $(self.$name.swap(a, b);)*
             }
 
-            fn truncate(&mut self, len: usize) {
-                self.position.iter_mut().for_each(|axis| axis.truncate(len));
-                $(self.$name.truncate(len);)*
+            fn pop(&mut self) {
+                $(self.$name.pop();)*
             }
 
-            /// Copies everything but the positions, reusing the allocations.
-            pub(super) fn clone_properties_from(&mut self, source: &Self) {
+            fn copy_from(&mut self, source: &Self) {
                 $(self.$name.clone_from(&source.$name);)*
-                (self.enabled, self.glowing) = (source.enabled, source.glowing);
             }
         }
     };
 }
 
-columns! {
-    /// The fixed part of the bounding sphere's radius. Its sign bit is set if the light fills only a
-    /// cone of that sphere, so that a build reads no more than this of a point light.
-    reach: f32,
-    /// The part of the radius that grows with the root of the exposure.
-    glow: f32,
-    tag: u32,
-    handle: LightHandle,
-    /// See [`GpuLight::template`].
-    template: GpuLight,
-    /// The light as it was given, but for its position.
-    description: Light,
+table! {
+    /// The volume that each light fills: all that a build reads before it packs.
+    Bounds {
+        x: f32,
+        y: f32,
+        z: f32,
+        /// The fixed part of the bounding sphere's radius. Its sign bit is set if the light fills
+        /// only a cone of that sphere.
+        reach: f32,
+        /// The part of the radius that grows with the root of the exposure.
+        glow: f32,
+        /// The cone's unit axis, and the tangent of half its half-angle.
+        cone: [f32; 4],
+    }
+}
+
+table! {
+    /// Everything else about each light.
+    Details {
+        tag: u32,
+        handle: LightHandle,
+        /// See [`GpuLight::template`].
+        template: GpuLight,
+        /// The light as it was given, but for its position.
+        description: Light,
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Columns {
+    /// Shared with a build's threads while it runs, and with nobody otherwise.
+    pub bounds: Arc<Bounds>,
+    pub details: Details,
+    /// How many of the first rows are enabled.
+    pub enabled: usize,
+    /// How many rows have a `glow`. Without any, the cull leaves that column unread.
+    pub glowing: usize,
 }
 
 impl Columns {
     pub fn len(&self) -> usize {
-        self.handle.len()
+        self.details.handle.len()
     }
 
     #[inline(always)]
     pub fn position(&self, row: usize) -> Vec3 {
-        Vec3::new(self.position[0][row], self.position[1][row], self.position[2][row])
+        Vec3::new(self.bounds.x[row], self.bounds.y[row], self.bounds.z[row])
     }
 
     /// The finished record of a row that lies at `relative` from the camera.
     #[inline(always)]
     pub fn record(&self, row: usize, relative: Vec3, root_exposure: f32) -> GpuLight {
-        self.template[row].placed(relative, root_exposure)
+        self.details.template[row].placed(relative, root_exposure)
     }
 
     pub(super) fn light(&self, row: usize) -> Light {
-        Light { position: self.position(row), ..self.description[row] }
+        Light { position: self.position(row), ..self.details.description[row] }
+    }
+
+    pub(super) fn copy_from(&mut self, source: &Self) {
+        Arc::make_mut(&mut self.bounds).copy_from(&source.bounds);
+        self.details.copy_from(&source.details);
+        (self.enabled, self.glowing) = (source.enabled, source.glowing);
+    }
+
+    pub(super) fn copy_positions_from(&mut self, source: &Self) {
+        let Bounds { x, y, z, .. } = Arc::make_mut(&mut self.bounds);
+        x.clone_from(&source.bounds.x);
+        y.clone_from(&source.bounds.y);
+        z.clone_from(&source.bounds.z);
     }
 
     pub(super) fn set_position(&mut self, row: usize, position: Vec3) {
-        for (axis, value) in self.position.iter_mut().zip(position.to_array()) {
-            axis[row] = value;
-        }
+        let Bounds { x, y, z, .. } = Arc::make_mut(&mut self.bounds);
+        (x[row], y[row], z[row]) = position.into();
     }
 
     /// Adds a light. `moved` hears the new row of every light whose row changes, this one included.
@@ -91,13 +125,8 @@ impl Columns {
         mut moved: impl FnMut(LightHandle, usize),
     ) {
         let row = self.len();
-        self.position.iter_mut().for_each(|axis| axis.push(0.0));
-        self.reach.push(0.0);
-        self.glow.push(0.0);
-        self.tag.push(0);
-        self.handle.push(handle);
-        self.template.push(GpuLight::default());
-        self.description.push(*light);
+        Arc::make_mut(&mut self.bounds).push(0.0, 0.0, 0.0, 0.0, 0.0, [0.0; 4]);
+        self.details.push(0, handle, GpuLight::default(), *light);
         moved(handle, row);
         self.set(row, light, moved);
     }
@@ -105,14 +134,16 @@ impl Columns {
     pub(super) fn set(&mut self, row: usize, light: &Light, moved: impl FnMut(LightHandle, usize)) {
         let template = GpuLight::template(light);
         let (reach, glow) = light.reach_terms();
-        let is_cone = matches!(template.flags, GpuLight::SPOT | GpuLight::AREA);
-        self.glowing = self.glowing + usize::from(glow > 0.0) - usize::from(self.glow[row] > 0.0);
-        self.set_position(row, light.position);
-        self.reach[row] = reach.copysign(if is_cone { -1.0 } else { 1.0 });
-        self.glow[row] = glow;
-        self.tag[row] = light.tag;
-        self.template[row] = template;
-        self.description[row] = *light;
+        let spread = bounding_spread(light.kind);
+        let bounds = Arc::make_mut(&mut self.bounds);
+        self.glowing = self.glowing + usize::from(glow > 0.0) - usize::from(bounds.glow[row] > 0.0);
+        (bounds.x[row], bounds.y[row], bounds.z[row]) = light.position.into();
+        bounds.reach[row] = reach.copysign(if spread.is_some() { -1.0 } else { 1.0 });
+        bounds.glow[row] = glow;
+        bounds.cone[row] = template.direction.extend(spread.unwrap_or(0.0)).to_array();
+        self.details.tag[row] = light.tag;
+        self.details.template[row] = template;
+        self.details.description[row] = *light;
         self.set_enabled(row, light.enabled, moved);
     }
 
@@ -123,7 +154,7 @@ impl Columns {
         enabled: bool,
         mut moved: impl FnMut(LightHandle, usize),
     ) -> usize {
-        self.description[row].enabled = enabled;
+        self.details.description[row].enabled = enabled;
         if enabled == (row < self.enabled) {
             return row;
         }
@@ -135,44 +166,62 @@ impl Columns {
 
     pub(super) fn remove(&mut self, row: usize, mut moved: impl FnMut(LightHandle, usize)) {
         let row = self.set_enabled(row, false, &mut moved);
-        let last = self.len() - 1;
-        self.glowing -= usize::from(self.glow[row] > 0.0);
-        self.exchange(row, last, &mut moved);
-        self.truncate(last);
+        self.glowing -= usize::from(self.bounds.glow[row] > 0.0);
+        self.exchange(row, self.len() - 1, &mut moved);
+        Arc::make_mut(&mut self.bounds).pop();
+        self.details.pop();
     }
 
     fn exchange(&mut self, a: usize, b: usize, moved: &mut impl FnMut(LightHandle, usize)) {
         if a != b {
-            self.swap(a, b);
-            moved(self.handle[a], a);
-            moved(self.handle[b], b);
+            Arc::make_mut(&mut self.bounds).swap(a, b);
+            self.details.swap(a, b);
+            moved(self.details.handle[a], a);
+            moved(self.details.handle[b], b);
         }
     }
 
     pub(super) fn update_positions(&mut self, update: impl Fn(u32, Vec3) -> Vec3 + Sync) {
-        let [x, y, z] = &mut self.position;
+        let Bounds { x, y, z, .. } = Arc::make_mut(&mut self.bounds);
+        let tags = &self.details.tag;
         let job = |(x, y, z, tags): (&mut [f32], &mut [f32], &mut [f32], &[u32])| {
             puffin::profile_scope!("update positions");
             for (((x, y), z), &tag) in x.iter_mut().zip(y).zip(z).zip(tags) {
                 (*x, *y, *z) = update(tag, Vec3::new(*x, *y, *z)).into();
             }
         };
-        if self.tag.len() <= UPDATE_ROWS {
-            return job((x, y, z, &self.tag));
+        if tags.len() <= UPDATE_ROWS {
+            return job((x, y, z, tags));
         }
         let [x, y, z] = [x, y, z].map(|axis| axis.par_chunks_mut(UPDATE_ROWS));
-        (x, y, z, self.tag.par_chunks(UPDATE_ROWS)).into_par_iter().for_each(job);
+        (x, y, z, tags.par_chunks(UPDATE_ROWS)).into_par_iter().for_each(job);
     }
 
     pub(super) fn update_directions(&mut self, update: impl Fn(u32, Vec3) -> Vec3 + Sync) {
-        let rows = (&mut self.description, &mut self.template).into_par_iter();
-        rows.with_min_len(UPDATE_ROWS).for_each(|(light, template)| {
+        let cones = &mut Arc::make_mut(&mut self.bounds).cone;
+        let rows = (&mut self.details.description, &mut self.details.template, cones);
+        rows.into_par_iter().with_min_len(UPDATE_ROWS).for_each(|(light, template, cone)| {
             if template.kind() == GpuLight::SPOT {
                 let direction = update(light.tag, light.direction);
                 if let Some(unit) = direction.try_normalize() {
                     (light.direction, template.direction) = (direction, unit);
+                    unit.write_to_slice(cone);
                 }
             }
         });
     }
+}
+
+/// The tangent of half the half-angle of a cone around all that a light reaches, if one is of use.
+fn bounding_spread(kind: LightKind) -> Option<f32> {
+    let half_angle = match kind {
+        LightKind::Spot { outer, .. } => outer,
+        LightKind::Area { two_sided: false, .. } => std::f32::consts::FRAC_PI_2,
+        _ => return None,
+    };
+    // Widening covers the builder's rounding. Its maths is ill-conditioned just short of a
+    // half-space, so such a cone is opened to just past one.
+    let widened = half_angle + 0.002;
+    let widened = if widened > 1.545 { widened.max(1.572) } else { widened };
+    (widened < 2.6).then(|| (widened / 2.0).tan())
 }

@@ -65,7 +65,7 @@ impl ForwardLightBlock {
                     let at = distances.partition_point(|&other| other <= distance);
                     insert(&mut distances[at..], distance);
                     insert(&mut block.lights[at..], record);
-                    insert(&mut handles[at..], Some(lights.local.handle[row]));
+                    insert(&mut handles[at..], Some(lights.local.details.handle[row]));
                 }
             }
         }

@@ -7,6 +7,7 @@ mod queue;
 mod record;
 mod set;
 
+pub(crate) use columns::Bounds;
 pub use description::{Light, LightKind};
 pub use forward::ForwardLightBlock;
 pub use queue::{LightQueue, QueuedLight};

@@ -107,7 +107,7 @@ impl LightSet {
     /// Removes every light.
     pub fn clear(&mut self) {
         while let Some(&handle) =
-            self.local.handle.last().or(self.directional.last().map(|entry| &entry.handle))
+            self.local.details.handle.last().or(self.directional.last().map(|entry| &entry.handle))
         {
             self.remove(handle).expect("the handle is in the set");
         }
@@ -188,7 +188,7 @@ impl LightSet {
     /// Every light, directional ones first.
     pub fn iter(&self) -> impl Iterator<Item = (LightHandle, Light)> {
         let directional = self.directional.iter().map(|entry| (entry.handle, entry.light));
-        let local = self.local.handle.iter().enumerate();
+        let local = self.local.details.handle.iter().enumerate();
         directional.chain(local.map(|(row, &handle)| (handle, self.local.light(row))))
     }
 
@@ -215,13 +215,11 @@ impl LightSet {
     }
 
     /// The records of [`Self::extra_directionals`].
-    #[expect(dead_code)]
     pub(crate) fn global_records(&self) -> impl Iterator<Item = GpuLight> {
         self.extra_directionals().map(|(_, light)| GpuLight::template(&light))
     }
 
     /// A local light's row in the columns.
-    #[expect(dead_code)]
     pub(crate) fn row(&self, handle: LightHandle) -> Option<u32> {
         match self.place(handle) {
             Place::Local(row) => Some(row),
@@ -298,9 +296,10 @@ impl Clone for LightSet {
     }
 
     fn clone_from(&mut self, source: &Self) {
-        self.local.position.clone_from(&source.local.position);
-        if self.revision != source.revision {
-            self.local.clone_properties_from(&source.local);
+        if self.revision == source.revision {
+            self.local.copy_positions_from(&source.local);
+        } else {
+            self.local.copy_from(&source.local);
             self.directional.clone_from(&source.directional);
             self.slots.clone_from(&source.slots);
             self.free.clone_from(&source.free);

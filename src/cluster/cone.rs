@@ -1,0 +1,284 @@
+//! Bounds the part of a spot that lies in one slice by an octagon on the screen.
+//!
+//! A spot fills a sector: a cone cut off by a sphere. Along any screen axis, the slope of a point in
+//! sector and slice is greatest at one of a few places, each with a closed form:
+//!
+//! - between the slice's planes: the apex, or where the line of sight grazes the cap or the rim;
+//! - on one of the planes: where it cuts the cap, the rim, or the cone's silhouette.
+//!
+//! The extent along the axis is that of the places that exist. Cones are widened a little first,
+//! by more than the rounding of any of this.
+
+use fearless_simd::prelude::*;
+use glam::Vec2;
+
+use super::frame::Frame;
+use super::intersect::{BLOCK, Block, Column, Region};
+use super::simd::*;
+use super::volume::Volume;
+
+/// Stands for no bound, and stays finite in sums.
+pub(super) const UNBOUNDED: f32 = 1e37;
+
+/// The least and greatest column, row, column + row and column - row of each cone of a block, less
+/// the [`Volume`]'s tile offset.
+pub(super) type Extents = [[Column<f32>; 2]; 4];
+
+pub(super) struct Outlines {
+    sphere: [Column<f32>; 4],
+    row: Column<u32>,
+    cone: [[f32; 4]; BLOCK + PAD],
+    extents: Extents,
+}
+
+impl Default for Outlines {
+    fn default() -> Self {
+        let (sphere, row, extents) = Default::default();
+        Self { sphere, row, cone: [[0.0; 4]; BLOCK + PAD], extents }
+    }
+}
+
+/// The extents of the block's cones, in order, if it has any.
+#[inline(always)]
+pub(super) fn outline<'a, S: Simd>(
+    simd: S,
+    frame: &Frame,
+    region: &Region,
+    block: &Block,
+    out: &'a mut Outlines,
+) -> Option<&'a Extents> {
+    let volume = &frame.volume;
+    let mut len = 0;
+    for at in (0..block.len).step_by(lanes::<S>()) {
+        let is_cone = is_cone(simd, block, at);
+        for (to, from) in out.sphere.iter_mut().zip(&block.sphere) {
+            store(load(simd, &from.0, at).compress(is_cone), &mut to.0, len);
+        }
+        store(load_words(simd, &block.row.0, at).compress(is_cone), &mut out.row.0, len);
+        len += count(is_cone);
+    }
+    if len == 0 || !volume.keeps_angles() {
+        return None;
+    }
+    let cones = &frame.bounds().cone;
+    for (cone, &row) in out.cone.iter_mut().zip(&out.row.0[..len]) {
+        *cone = cones[row as usize];
+    }
+
+    let scale = volume.tile_scale;
+    let axes = [scale * Vec2::X, scale * Vec2::Y, scale, scale * Vec2::new(1.0, -1.0)];
+    let axes = axes.map(Vec2::normalize_and_length);
+    let depths = [volume.edges[region.slice], volume.edges[region.slice + 1]];
+    for at in (0..len).step_by(lanes::<S>()) {
+        let sector = Sector::new(simd, volume, depths, out, at);
+        for (&(axis, scale), [least, greatest]) in axes.iter().zip(&mut out.extents) {
+            let extent = sector.extent(simd, volume, axis);
+            let unbounded = splat(simd, UNBOUNDED);
+            store(sector.overflows.select(-unbounded, extent.least * scale), &mut least.0, at);
+            store(sector.overflows.select(unbounded, extent.greatest * scale), &mut greatest.0, at);
+        }
+    }
+    Some(&out.extents)
+}
+
+#[inline(always)]
+pub(super) fn is_cone<S: Simd>(simd: S, block: &Block, at: usize) -> Mask<S> {
+    load(simd, &block.sphere[3].0, at).simd_lt(0.0) & counting(simd, at).simd_lt(block.len as u32)
+}
+
+struct Sector<S: Simd> {
+    apex: [Floats<S>; 3],
+    axis: [Floats<S>; 3],
+    radius: Floats<S>,
+    cos: Floats<S>,
+    sin: Floats<S>,
+    depths: [f32; 2],
+    sections: [Section<S>; 2],
+    /// Too far away for its position to be squared.
+    overflows: Mask<S>,
+}
+
+/// Where one of the slice's planes cuts a sector's sphere.
+struct Section<S: Simd> {
+    /// The plane's depth from the apex.
+    height: Floats<S>,
+    /// The radius of the cut; NaN if there is none, which fails every comparison.
+    radius: Floats<S>,
+    /// A point of the cut's edge is on the cap if its offset, dotted with the axis, is this or more.
+    cap: Floats<S>,
+    /// The rim meets the plane at `foot * axis ± chord * perpendicular`, if `chord` is not NaN.
+    foot: Floats<S>,
+    chord: Floats<S>,
+    /// Turns a coordinate on the plane into a slope.
+    to_slope: f32,
+}
+
+struct Extent<S: Simd> {
+    least: Floats<S>,
+    greatest: Floats<S>,
+}
+
+impl<S: Simd> Extent<S> {
+    #[inline(always)]
+    fn include(&mut self, exists: Mask<S>, least: Floats<S>, greatest: Floats<S>) {
+        self.least = exists.select(self.least.min(least), self.least);
+        self.greatest = exists.select(self.greatest.max(greatest), self.greatest);
+    }
+}
+
+impl<S: Simd> Section<S> {
+    #[inline(always)]
+    fn new(
+        volume: &Volume,
+        depth: f32,
+        apex_depth: Floats<S>,
+        [x, y, z]: [Floats<S>; 3],
+        (radius, cos): (Floats<S>, Floats<S>),
+    ) -> Self {
+        let height = -apex_depth + depth;
+        let squared = (radius - height) * (radius + height);
+        let rim = radius * cos - z * height;
+        let lean = x.mul_add(x, y * y).max(1e-20);
+        let per_lean = lean.recip();
+        Self {
+            height,
+            radius: squared.sqrt(),
+            cap: radius.mul_add(-1e-4, rim),
+            foot: rim * per_lean,
+            chord: squared.mul_sub(lean, rim * rim).sqrt() * per_lean,
+            to_slope: (volume.orthographic + volume.perspective * depth).recip().min(1e30),
+        }
+    }
+}
+
+impl<S: Simd> Sector<S> {
+    #[inline(always)]
+    fn new(simd: S, volume: &Volume, depths: [f32; 2], cones: &Outlines, at: usize) -> Self {
+        let [world_x, world_y, world_z, spread] = load_quads(simd, &cones.cone, at);
+        let world = [world_x, world_y, world_z];
+        let [right, down, ahead] = volume.axes;
+        let axis =
+            [dot::<S>(world, right, 0.0), dot::<S>(world, down, 0.0), dot::<S>(world, ahead, 0.0)];
+        let half_cos_squared = spread.mul_add(spread, 1.0).recip();
+        let (cos, sin) = (half_cos_squared.mul_sub(2.0, 1.0), spread * half_cos_squared * 2.0);
+
+        let [x, y, z, radius] = &cones.sphere;
+        let (x, y, z) = (load(simd, &x.0, at), load(simd, &y.0, at), load(simd, &z.0, at));
+        let radius = load(simd, &radius.0, at).abs();
+        // Drawing the apex back moves the cone's wall outward by the lookup's slack.
+        let distance = x.abs() + y.abs() + z.abs();
+        let deepest = (z.abs() + radius).min(depths[0].abs().max(depths[1].abs()));
+        let slack = distance.mul_add(0.1, deepest).mul_add(volume.slack_per_depth, volume.slack);
+        let back = slack / sin;
+        let apex = [x - back * axis[0], y - back * axis[1], z - back * axis[2]];
+        let radius = (radius + back) * 1.001;
+
+        let sections = [
+            Section::new(volume, depths[0], apex[2], axis, (radius, cos)),
+            Section::new(volume, depths[1], apex[2], axis, (radius, cos)),
+        ];
+        let overflows = (distance + radius).simd_gt(4e18);
+        Self { apex, axis, radius, cos, sin, depths, sections, overflows }
+    }
+
+    /// The least and greatest slope along a unit direction of the screen. The problem is flat: `a`
+    /// runs along that direction, `z` into the screen, and `b` is projected away.
+    #[inline(always)]
+    fn extent(&self, simd: S, volume: &Volume, along: Vec2) -> Extent<S> {
+        let Self { radius, cos, sin, .. } = *self;
+        let (a, z) = (self.apex[0].mul_add(along.x, self.apex[1] * along.y), self.apex[2]);
+        let axis_a = self.axis[0].mul_add(along.x, self.axis[1] * along.y);
+        let axis_b = self.axis[1].mul_sub(along.x, self.axis[0] * along.y);
+        let axis_z = self.axis[2];
+        let mut extent =
+            Extent { least: splat(simd, UNBOUNDED), greatest: splat(simd, -UNBOUNDED) };
+        let always = Mask::<S>::splat(simd, true);
+        self.include_point(volume, &mut extent, always, a, z);
+
+        // The cap's outline is a circle, and the rim's an ellipse.
+        let (one, zero) = (splat(simd, 1.0), splat(simd, 0.0));
+        for [to_a, to_z] in grazing::<S>(volume, [a, z], radius, [one, zero, one], one) {
+            let on_cap = to_a.mul_add(axis_a, to_z * axis_z).simd_ge(radius * (cos - 1e-4));
+            self.include_point(volume, &mut extent, on_cap, a + to_a, z + to_z);
+        }
+        let rim = [(radius * cos).mul_add(axis_a, a), (radius * cos).mul_add(axis_z, z)];
+        // Seen edge on, the ellipse keeps a sliver of width.
+        let flat = axis_b.mul_add(axis_b, 1e-6);
+        let shape = [axis_z.mul_add(axis_z, flat), -axis_a * axis_z, axis_a.mul_add(axis_a, flat)];
+        for [to_a, to_z] in grazing::<S>(volume, rim, radius * sin, shape, flat) {
+            self.include_point(volume, &mut extent, always, rim[0] + to_a, rim[1] + to_z);
+        }
+
+        // The silhouette is two rays from the apex, unless the cone surrounds `b` or is not convex.
+        let length_squared = axis_a.mul_add(axis_a, axis_z * axis_z);
+        let opening = cos.simd_gt(0.0).select(length_squared - sin * sin, -one).sqrt();
+        let ray_scale = radius * opening / (length_squared * cos);
+        for turn in [sin, -sin] {
+            let ray_a = axis_a.mul_add(opening, axis_z * turn);
+            let ray_z = axis_z.mul_sub(opening, axis_a * turn);
+            let (lean, end) = (ray_a / ray_z, ray_z * ray_scale);
+            for section in &self.sections {
+                let crosses = (section.height * (end - section.height)).simd_gt(0.0);
+                let slope = section.height.mul_add(lean, a) * section.to_slope;
+                extent.include(crosses, slope, slope);
+            }
+        }
+
+        for section in &self.sections {
+            let (foot, chord) = (section.foot.mul_add(axis_a, a), section.chord * axis_b.abs());
+            let (least, greatest) = (foot - chord, foot + chord);
+            extent.include(
+                chord.simd_ge(0.0),
+                least * section.to_slope,
+                greatest * section.to_slope,
+            );
+            for offset in [section.radius, -section.radius] {
+                let slope = (a + offset) * section.to_slope;
+                extent.include((offset * axis_a).simd_ge(section.cap), slope, slope);
+            }
+        }
+        extent
+    }
+
+    #[inline(always)]
+    fn include_point(
+        &self,
+        volume: &Volume,
+        extent: &mut Extent<S>,
+        exists: Mask<S>,
+        a: Floats<S>,
+        z: Floats<S>,
+    ) {
+        let slope = a / z.mul_add(volume.perspective, volume.orthographic);
+        extent.include(
+            exists & z.simd_ge(self.depths[0]) & z.simd_le(self.depths[1]),
+            slope,
+            slope,
+        );
+    }
+}
+
+/// The offsets from an ellipse's centre to the two points where lines of sight graze it; NaN if the
+/// eye is inside. The ellipse is a disc of `radius` under a map whose square is the symmetric matrix
+/// `[aa, az, zz]`, of the given determinant.
+#[inline(always)]
+fn grazing<S: Simd>(
+    volume: &Volume,
+    [a, z]: [Floats<S>; 2],
+    radius: Floats<S>,
+    [aa, az, zz]: [Floats<S>; 3],
+    determinant: Floats<S>,
+) -> [[Floats<S>; 2]; 2] {
+    let (sight_a, sight_z) =
+        (a * volume.perspective, z.mul_add(volume.perspective, volume.orthographic));
+    let across_a = aa.mul_sub(sight_z, az * sight_a);
+    let across_z = az.mul_sub(sight_z, zz * sight_a);
+    let norm = across_a.mul_sub(sight_z, across_z * sight_a);
+    let (inset, per_norm) = (radius * radius * determinant * volume.perspective, norm.recip());
+    let (back, side) = (-inset * per_norm, (norm - inset).sqrt() * per_norm * radius);
+    let (back_a, back_z) = (back * sight_a, back * sight_z);
+    [
+        [side.mul_add(across_a, back_a), side.mul_add(across_z, back_z)],
+        [(-side).mul_add(across_a, back_a), (-side).mul_add(across_z, back_z)],
+    ]
+}

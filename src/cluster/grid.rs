@@ -1,0 +1,123 @@
+use bytemuck::{Pod, Zeroable};
+use glam::{UVec3, Vec2, Vec3};
+
+use super::{ClusterError, MAX_CLUSTERS};
+
+/// How the view is cut into clusters: equal screen tiles, by depth slices.
+///
+/// In perspective the first slice ends at `first_depth` and the others grow exponentially to the far
+/// plane. An orthographic view has equal slices, since its tiles do not grow with depth.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Grid {
+    /// Columns, rows and slices. More give shorter lists, and a longer build.
+    pub size: [u32; 3],
+    /// Where the first slice ends, in metres. If that is not between the near and far planes, all
+    /// slices are exponential from the near plane.
+    pub first_depth: f32,
+    /// Stands in for an infinite far plane when slices are spaced. The last slice still has no end.
+    pub horizon: f32,
+}
+
+impl Default for Grid {
+    /// 16 by 9 by 24.
+    fn default() -> Self {
+        Self::new(16, 9, 24)
+    }
+}
+
+impl Grid {
+    /// A grid of the given size, with a first depth of 1 m and a horizon of 1 km.
+    pub const fn new(columns: u32, rows: u32, slices: u32) -> Self {
+        Self { size: [columns, rows, slices], first_depth: 1.0, horizon: 1000.0 }
+    }
+
+    /// The number of clusters.
+    pub fn cluster_count(&self) -> usize {
+        self.size.iter().fold(1, |count, &side| count.saturating_mul(side as usize))
+    }
+
+    /// Checks the size and the depths.
+    pub fn validate(&self) -> Result<(), ClusterError> {
+        if !(1..=MAX_CLUSTERS).contains(&self.cluster_count()) {
+            return Err(ClusterError::GridSize(self.size));
+        }
+        let valid = |depth: f32| depth > 0.0 && depth.is_finite();
+        (valid(self.first_depth) && valid(self.horizon))
+            .then_some(())
+            .ok_or(ClusterError::GridDepth)
+    }
+
+    /// The scale and bias that take a depth (its log2, in perspective) to a slice.
+    pub(super) fn slicing(&self, near: f32, far: f32, orthographic: bool) -> (f32, f32) {
+        let slices = f64::from(self.size[2]);
+        let far = if far.is_finite() { far } else { self.horizon.max(near * 2.0) };
+        let log = |depth: f32| f64::from(depth).log2();
+        let (first_slice, start, end) = if orthographic {
+            (0.0, near.into(), far.into())
+        } else if near < self.first_depth && self.first_depth < far && slices > 1.0 {
+            (1.0, log(self.first_depth), log(far))
+        } else {
+            (0.0, log(near), log(far))
+        };
+        let scale = ((slices - first_slice) / (end - start)).min(1e30);
+        (scale as f32, (first_slice - start * scale) as f32)
+    }
+}
+
+/// What a shader needs to find its cluster: 96 bytes, valid as std140 and as an HLSL cbuffer.
+///
+/// Its methods are the CPU's copy of the lookup in [`WGSL`](super::WGSL), and take positions
+/// relative to the camera's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct ClusterParams {
+    /// Dotted with `(position, 1)`, the column; in perspective, times the depth.
+    pub column_plane: [f32; 4],
+    /// Likewise the row, with 0 at the top.
+    pub row_plane: [f32; 4],
+    /// Dotted with `(position, 1)`, the depth in metres.
+    pub depth_plane: [f32; 4],
+    /// Columns, rows and slices.
+    pub grid: [u32; 3],
+    /// 1 for an orthographic view, else 0.
+    pub orthographic: u32,
+    /// The slice is `slice_scale * log2(depth) + slice_bias`, without the log if orthographic.
+    pub slice_scale: f32,
+    /// See [`Self::slice_scale`].
+    pub slice_bias: f32,
+    /// The directional lights at the head of the light buffer. The main one is not among them.
+    pub global_light_count: u32,
+    /// The local lights that follow them.
+    pub local_light_count: u32,
+    /// 16 while there are at most 65,536 local lights, else 32.
+    pub index_bits: u32,
+    /// The length of the index list.
+    pub index_count: u32,
+    /// Zero.
+    pub padding: [u32; 2],
+}
+
+impl ClusterParams {
+    /// The column, row and slice of a position, clamped to the grid.
+    pub fn coords_at(&self, position: Vec3) -> UVec3 {
+        let dot = |plane: [f32; 4]| position.extend(1.0).dot(plane.into());
+        let depth = dot(self.depth_plane);
+        let (divisor, spaced) = match self.orthographic {
+            0 => (depth.max(1e-30), depth.max(1e-30).log2()),
+            _ => (1.0, depth),
+        };
+        let tile = Vec2::new(dot(self.column_plane), dot(self.row_plane)) / divisor;
+        let coords = tile.extend(spaced * self.slice_scale + self.slice_bias).as_uvec3();
+        coords.min(UVec3::from(self.grid).saturating_sub(UVec3::ONE))
+    }
+
+    /// A cluster's place among the cells.
+    pub fn cell_of(&self, coords: UVec3) -> usize {
+        ((coords.z * self.grid[1] + coords.y) * self.grid[0] + coords.x) as usize
+    }
+
+    /// The place among the cells of the cluster that holds a position.
+    pub fn cell_at(&self, position: Vec3) -> usize {
+        self.cell_of(self.coords_at(position))
+    }
+}

@@ -1,0 +1,56 @@
+//! Writes the records that shaders read.
+
+use glam::Vec3;
+
+use super::budget::Fade;
+use super::frame::Frame;
+use crate::camera::View;
+use crate::light::{GpuLight, LightSet};
+
+/// Lights in one job: enough to pay for waking a thread.
+pub(super) const JOB_LIGHTS: usize = 8192;
+
+/// Makes the records of a build's kept lights.
+#[derive(Clone, Copy)]
+pub(super) struct Packer<'a> {
+    pub frame: &'a Frame,
+    pub lights: &'a LightSet,
+    pub root_exposure: f32,
+    pub fade: Fade,
+}
+
+impl Packer<'_> {
+    /// Fills `out` with the lights from rank `first` on, in order, without reading it.
+    pub fn pack(&self, first: usize, mut out: &mut [GpuLight]) {
+        let mut rank = first;
+        for shell in self.frame.shells.iter() {
+            let start = rank.saturating_sub(shell.first);
+            let len = shell.kept(self.frame.kept).saturating_sub(start).min(out.len());
+            if len == 0 {
+                continue;
+            }
+            let [x, y, z] = shell.relative.each_ref().map(|column| &column[start..][..len]);
+            let rows = &shell.row[start..][..len];
+            for (at, out) in out.split_off_mut(..len).into_iter().flatten().enumerate() {
+                let position = Vec3::new(x[at], y[at], z[at]);
+                let record =
+                    self.lights.local.record(rows[at] as usize, position, self.root_exposure);
+                *out = GpuLight { color: record.color * self.fade.at(rank + at), ..record };
+            }
+            rank += len;
+        }
+    }
+}
+
+/// The records of all enabled local lights, unculled and unfaded, for checking a build by brute
+/// force. Ranges are those of a build with this view, and it skips the same non-finite lights.
+pub fn pack_all_local<'a>(
+    lights: &'a LightSet,
+    view: &View,
+) -> impl Iterator<Item = GpuLight> + use<'a> {
+    let (eye, root_exposure) = (view.camera.position(), view.exposure.sqrt());
+    let local = &lights.local;
+    let records = (0..local.enabled)
+        .map(move |row| local.record(row, local.position(row) - eye, root_exposure));
+    records.filter(|record| record.position.is_finite())
+}

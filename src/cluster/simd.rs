@@ -1,0 +1,145 @@
+//! The choice of instruction set, and the few moves that every kernel makes.
+//!
+//! A kernel is generic over [`Simd`] and `#[inline(always)]` down from the nearest `vectorize` call,
+//! which is what gives it its instructions. No lane's result depends on its neighbours, so the
+//! output does not depend on how lights fall into batches and jobs.
+
+use bytemuck::Zeroable;
+use fearless_simd::{Level, prelude::*};
+use glam::Vec3;
+
+/// The widest vector, in 32-bit lanes. Buffers end in this much padding, so kernels have no tails.
+pub(super) const PAD: usize = 16;
+
+pub(super) type Floats<S> = <S as Simd>::f32s;
+pub(super) type Words<S> = <S as Simd>::u32s;
+pub(super) type Mask<S> = <S as Simd>::mask32s;
+
+/// An instruction set that this machine has.
+#[derive(Clone, Copy, Debug)]
+pub struct SimdLevel(pub(super) Level);
+
+impl Default for SimdLevel {
+    /// The best one.
+    fn default() -> Self {
+        Self(Level::new())
+    }
+}
+
+impl SimdLevel {
+    /// Every level that this machine has, best first.
+    pub fn available() -> Vec<Self> {
+        let best = Level::new();
+        let mut levels = vec![Self(best)];
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        {
+            let lower = [best.as_avx2().map(Level::Avx2), best.as_sse4_2().map(Level::Sse4_2)];
+            levels.extend(lower.into_iter().flatten().map(Self));
+        }
+        levels.push(Self(Level::baseline()));
+        levels.dedup_by_key(|level| level.name());
+        levels
+    }
+
+    /// The level with this [`Self::name`], if the machine has it.
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::available().into_iter().find(|level| level.name() == name)
+    }
+
+    /// `avx512`, `avx2`, `sse4.2`, `sse2`, `neon` or `portable`.
+    pub fn name(self) -> &'static str {
+        match fearless_simd::dispatch!(self.0, simd => simd.level()) {
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Level::Avx512(_) => "avx512",
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Level::Avx2(_) => "avx2",
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Level::Sse4_2(_) => "sse4.2",
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Level::Sse2(_) => "sse2",
+            #[cfg(target_arch = "aarch64")]
+            Level::Neon(_) => "neon",
+            _ => "portable",
+        }
+    }
+}
+
+/// Compiles a kernel as a function of its own, which keeps registers and profiles apart.
+macro_rules! outlined {
+    ($simd:expr, $body:expr) => {
+        $simd.vectorize(
+            #[inline(always)]
+            || $body,
+        )
+    };
+}
+pub(super) use outlined;
+
+/// The first `len` elements of a scratch buffer. It grows with room to spare and never shrinks, so
+/// a warm build does not allocate.
+#[inline(always)]
+pub(super) fn room<T: Zeroable + Copy>(buffer: &mut Vec<T>, len: usize) -> &mut [T] {
+    #[cold]
+    fn grow<T: Zeroable + Copy>(buffer: &mut Vec<T>, len: usize) {
+        let len = len + len / 4 + 256;
+        buffer.reserve_exact(len - buffer.len());
+        buffer.resize(len, T::zeroed());
+    }
+    if buffer.len() < len {
+        grow(buffer, len);
+    }
+    &mut buffer[..len]
+}
+
+#[inline(always)]
+pub(super) fn lanes<S: Simd>() -> usize {
+    Floats::<S>::LEN
+}
+
+#[inline(always)]
+pub(super) fn splat<S: Simd>(simd: S, value: f32) -> Floats<S> {
+    Floats::<S>::splat(simd, value)
+}
+
+#[inline(always)]
+pub(super) fn load<S: Simd>(simd: S, column: &[f32], at: usize) -> Floats<S> {
+    Floats::<S>::from_slice(simd, &column[at..at + lanes::<S>()])
+}
+
+#[inline(always)]
+pub(super) fn load_words<S: Simd>(simd: S, column: &[u32], at: usize) -> Words<S> {
+    Words::<S>::from_slice(simd, &column[at..at + lanes::<S>()])
+}
+
+#[inline(always)]
+pub(super) fn store<S: Simd, V: SimdBase<S>>(value: V, column: &mut [V::Element], at: usize) {
+    value.store_slice(&mut column[at..at + V::LEN]);
+}
+
+/// `first`, `first + 1` and so on.
+#[inline(always)]
+pub(super) fn counting<S: Simd>(simd: S, first: usize) -> Words<S> {
+    load_words(simd, &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15], 0) + first as u32
+}
+
+#[inline(always)]
+pub(super) fn count<S: Simd>(mask: impl SimdMask<S>) -> usize {
+    mask.to_bitmask().count_ones() as usize
+}
+
+/// `point.dot(axis) + offset`.
+#[inline(always)]
+pub(super) fn dot<S: Simd>([x, y, z]: [Floats<S>; 3], axis: Vec3, offset: f32) -> Floats<S> {
+    x.mul_add(axis.x, y.mul_add(axis.y, z.mul_add(axis.z, offset)))
+}
+
+/// Turns a vector's worth of four-float records into four vectors.
+#[inline(always)]
+pub(super) fn load_quads<S: Simd>(simd: S, quads: &[[f32; 4]], at: usize) -> [Floats<S>; 4] {
+    let (floats, step) = (quads[at..at + lanes::<S>()].as_flattened(), lanes::<S>());
+    let (even_low, odd_low) = load(simd, floats, 0).deinterleave(load(simd, floats, step));
+    let (even, odd) = load(simd, floats, 2 * step).deinterleave(load(simd, floats, 3 * step));
+    let ((first, third), (second, fourth)) =
+        (even_low.deinterleave(even), odd_low.deinterleave(odd));
+    [first, second, third, fourth]
+}
