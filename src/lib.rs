@@ -16,4 +16,4 @@ pub use light::{
 #[cfg(feature = "scene")]
 pub mod scene;
 #[cfg(feature = "scene")]
-pub use scene::{Instance, Material, Mesh, Scene};
+pub use scene::{Instance, Material, Mesh, Scene, Stage};

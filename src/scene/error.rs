@@ -1,4 +1,4 @@
-use super::{Texture, Topology};
+use super::{Stage, Texture, Topology};
 
 /// Why a scene, mesh or texture refused its input. The refused call changes nothing.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -53,6 +53,9 @@ pub enum SceneError {
     /// A texture slot names a UV set that vertices do not have.
     #[error("UV set {0} does not exist: vertices have sets 0 and 1")]
     UvSet(u8),
+    /// More scattered instances were asked for than [`Stage::MAX_SCATTERED_INSTANCES`].
+    #[error("{0} scattered instances are past the limit of {max}", max = Stage::MAX_SCATTERED_INSTANCES)]
+    TooManyInstances(usize),
 }
 
 pub(super) fn ensure_finite(is_finite: bool, what: &'static str) -> Result<(), SceneError> {

@@ -1,0 +1,222 @@
+//! The built-in scene: a canal town at night, made from a few instanced models.
+//!
+//! The canal runs along Z. Rows of houses line it and the streets behind it, a square opens on its
+//! +X side, and a clock tower closes the view toward -Z.
+
+mod buildings;
+mod model;
+mod paint;
+mod props;
+mod textures;
+
+use std::f32::consts::{FRAC_PI_2, PI};
+use std::ops::Range;
+
+use fastrand::Rng;
+use glam::{Affine3A, Vec3, vec3};
+
+use self::buildings::{HOUSE_DEPTH, HOUSE_WIDTH};
+use self::model::{Model, rectangle, spot};
+use self::paint::Paint;
+use super::stage::{Stage, place_light};
+use super::surfaces::Surfaces;
+use super::{Instance, MaterialHandle, Scene};
+use crate::camera::{Camera, Projection};
+use crate::light::Light;
+
+const CANAL_HALF_WIDTH: f32 = 5.5;
+const WATER_LEVEL: f32 = -1.2;
+const BED_LEVEL: f32 = -2.2;
+/// Where the houses begin, either side of the canal.
+const QUAY_EDGE: f32 = 12.5;
+const TOWN_HALF_WIDTH: f32 = 48.0;
+const TOWN_LENGTH: Range<f32> = -112.0..40.0;
+const CANAL_END: f32 = -92.0;
+const HOUSES_PER_BLOCK: usize = 4;
+/// The middles of the blocks along Z. Cross streets and bridges lie between them.
+const BLOCKS: [f32; 4] = [16.0, -16.0, -48.0, -80.0];
+const SQUARE: Vec3 = vec3(25.0, 0.0, BLOCKS[1]);
+const SCATTERED_LIGHTS: usize = 4096;
+
+type Built<T = ()> = Result<T, Box<dyn std::error::Error>>;
+
+impl Stage {
+    /// A canal town at night under 4,096 moving lights. It needs no files.
+    ///
+    /// The first camera looks along the canal from above, and the second stands on the quay.
+    pub fn demo() -> Self {
+        puffin::profile_function!();
+        build().expect("the demo takes no input, and its own data is valid")
+    }
+}
+
+fn build() -> Built<Stage> {
+    let mut scene = Scene::default();
+    let materials = paint::add_materials(&mut scene)?;
+    let mut town = Town { stage: Stage::new(scene), materials, perches: Vec::new() };
+    let mut rng = Rng::with_seed(11);
+    town.place(ground(), [Affine3A::IDENTITY])?;
+    town.houses(&mut rng)?;
+    town.canal_side(&mut rng)?;
+    town.square(&mut rng)?;
+
+    let Town { mut stage, perches, .. } = town;
+    let moon = Light::directional(vec3(0.55, -0.7, 0.25), vec3(0.62, 0.75, 1.0), 0.5);
+    stage.add_generated_light(moon.with_shadow(true))?;
+    let lens = |degrees: f32| Projection::perspective(degrees.to_radians(), 16.0 / 9.0, 0.1, 300.0);
+    stage.cameras = vec![
+        Camera::look_at(vec3(-3.0, 7.0, 21.0), vec3(5.0, 3.6, -30.0), lens(50.0)),
+        Camera::look_at(vec3(-7.6, 1.7, 13.5), vec3(3.0, 3.6, -20.0), lens(60.0)),
+    ];
+    stage.surfaces = Some(Surfaces::new(perches));
+    stage.scatter_lights(SCATTERED_LIGHTS, 0)?;
+    Ok(stage)
+}
+
+struct Town {
+    stage: Stage,
+    materials: Vec<MaterialHandle>,
+    perches: Vec<[Vec3; 3]>,
+}
+
+impl Town {
+    fn place(&mut self, model: Model, places: impl IntoIterator<Item = Affine3A>) -> Built {
+        let places: Vec<_> = places.into_iter().collect();
+        for (paint, shape) in model.parts {
+            let mesh = self.stage.scene.add_mesh(shape.into_mesh())?;
+            for &place in &places {
+                let instance = Instance::new(mesh, self.materials[paint as usize], place);
+                let casts_shadow = paint.casts_shadow();
+                self.stage.scene.add_instance(Instance { casts_shadow, ..instance })?;
+            }
+        }
+        for place in &places {
+            self.perches.extend(model.perches.iter().map(|t| t.map(|p| place.transform_point3(p))));
+            for light in &model.lights {
+                self.stage.add_generated_light(place_light(light, place))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn houses(&mut self, rng: &mut Rng) -> Built {
+        // Coprime to the plots in a row, so that no two facing houses match.
+        const DESIGNS: usize = 21;
+        let first_row = QUAY_EDGE + HOUSE_DEPTH / 2.0;
+        // Each row's distance from the canal, and whether it faces it.
+        let rows = [(first_row, 1.0), (first_row + HOUSE_DEPTH, -1.0), (first_row + 25.5, 1.0)];
+        let mut plots = Vec::new();
+        for side in [-1.0, 1.0] {
+            for ((distance, facing), block) in rows.into_iter().flat_map(|r| BLOCKS.map(|b| (r, b)))
+            {
+                let middle = vec3(side * distance, 0.0, block);
+                if middle.distance(SQUARE) > 12.0 {
+                    plots.extend(terrace(middle, -side * facing * FRAC_PI_2, HOUSES_PER_BLOCK));
+                }
+            }
+            plots.extend(terrace(vec3(side * 26.4, 0.0, TOWN_LENGTH.start + 5.0), 0.0, 7));
+            plots.extend(terrace(vec3(side * 27.9, 0.0, TOWN_LENGTH.end - 1.0), PI, 6));
+        }
+        for design in 0..DESIGNS {
+            let its_plots = plots.iter().copied().skip(design).step_by(DESIGNS);
+            self.place(buildings::house(design, rng), its_plots)?;
+        }
+        self.place(buildings::clock_tower(rng), [spot(Vec3::Z * (TOWN_LENGTH.start + 7.0), 0.0)])
+    }
+
+    fn canal_side(&mut self, rng: &mut Rng) -> Built {
+        let both_banks = |x: f32, offsets: &[f32]| -> Vec<Affine3A> {
+            let along = BLOCKS.iter().flat_map(|block| offsets.iter().map(move |z| block + z));
+            along.flat_map(|z| [-x, x].map(|x| spot(vec3(x, 0.0, z), x + z))).collect()
+        };
+        let bank = CANAL_HALF_WIDTH;
+        let lamps = [both_banks(bank + 0.9, &[-11.5, 0.0, 11.5]), both_banks(36.8, &[6.0])];
+        self.place(props::street_lamp(), lamps.concat())?;
+        self.place(props::tree(rng), both_banks(bank + 1.9, &[-6.0]))?;
+        self.place(props::bollard(), both_banks(bank + 0.3, &[-9.0, -6.0, -3.0, 3.0, 6.0, 9.0]))?;
+        let crossings = BLOCKS.windows(2).map(|pair| (pair[0] + pair[1]) / 2.0);
+        self.place(props::bridge(), crossings.map(|z| spot(Vec3::Z * z, 0.0)))?;
+        let garlands = [4.5, -38.0, -48.0, -58.0, -72.0].map(|z| spot(vec3(0.0, 6.5, z), 0.0));
+        self.place(props::garland(QUAY_EDGE), garlands)?;
+        for (tint, x, berths) in [
+            (vec3(0.5, 0.08, 0.05), 4.1, [6.5, -21.0, -52.0]),
+            (vec3(0.08, 0.25, 0.45), -4.1, [-9.0, -24.0, -42.0]),
+        ] {
+            self.place(
+                props::boat(tint),
+                berths.map(|z| spot(vec3(x, WATER_LEVEL, z), z.sin() * 0.1)),
+            )?;
+        }
+        Ok(())
+    }
+
+    fn square(&mut self, rng: &mut Rng) -> Built {
+        let at = |x: f32, z: f32, yaw: f32| spot(SQUARE + vec3(x, 0.0, z), yaw);
+        self.place(props::fountain(), [at(-8.0, -1.0, 0.0)])?;
+        self.place(buildings::glasshouse(), [at(-3.5, -10.0, 0.0)])?;
+        self.place(props::tree(rng), [at(8.0, -10.0, 0.0), at(8.0, 0.0, 2.0), at(8.0, 10.0, 4.0)])?;
+        self.place(
+            props::street_lamp(),
+            [at(-3.5, -10.0, 0.0), at(2.0, 4.0, 0.0), at(5.0, -5.0, 0.0)],
+        )?;
+        for (tint, offset) in [(vec3(0.4, 0.05, 0.04), 0.0), (vec3(0.04, 0.22, 0.14), 4.2)] {
+            let stalls = [at(-11.0 + offset, 6.0, 0.0), at(0.0, -2.0 + offset * 2.2, -FRAC_PI_2)];
+            self.place(props::market_stall(tint), stalls)?;
+        }
+        Ok(())
+    }
+}
+
+/// Plots side by side, a little out of line as old streets are.
+fn terrace(middle: Vec3, yaw: f32, houses: usize) -> impl Iterator<Item = Affine3A> {
+    (0..houses).map(move |house| {
+        let along = (house as f32 - (houses - 1) as f32 / 2.0) * HOUSE_WIDTH;
+        spot(middle, yaw) * spot(vec3(along, 0.0, 0.25 * (house % 2) as f32), 0.0)
+    })
+}
+
+/// The paving, and the canal cut into it.
+fn ground() -> Model {
+    let mut model = Model::default();
+    let level = |x: Range<f32>, y: f32, z: Range<f32>| {
+        [(x.start, z.end), (x.end, z.end), (x.end, z.start), (x.start, z.start)]
+            .map(|(x, z)| vec3(x, y, z))
+    };
+    let (bank, canal) = (CANAL_HALF_WIDTH, CANAL_END..TOWN_LENGTH.end);
+    let backs = QUAY_EDGE + 2.0 * HOUSE_DEPTH;
+    // Lights gather over the quays and back streets, not under the houses.
+    let strips = [(bank, QUAY_EDGE), (QUAY_EDGE, backs), (backs, 38.0), (38.0, TOWN_HALF_WIDTH)];
+    let mut paving = model.brush(Paint::Cobbles, Vec3::ONE);
+    paving.perch(&level(-bank..bank, 0.0, TOWN_LENGTH.start..CANAL_END));
+    for (index, (near, far)) in strips.into_iter().enumerate() {
+        for (side, across) in [-far..-near, near..far].into_iter().enumerate() {
+            let square = SQUARE.z - 16.0..SQUARE.z + 16.0;
+            let lengths =
+                [TOWN_LENGTH.start..square.start, square.clone(), square.end..TOWN_LENGTH.end];
+            for along in lengths {
+                let is_open = index % 2 == 0 || (index, side) == (1, 1) && along == square;
+                let corners = level(across.clone(), 0.0, along);
+                if is_open { paving.perch(&corners) } else { paving.face(&corners) }
+            }
+        }
+    }
+    model.brush(Paint::Water, Vec3::ONE).perch(&level(-bank..bank, WATER_LEVEL, canal.clone()));
+    model.brush(Paint::Stone, vec3(0.3, 0.45, 0.4)).face(&level(
+        -bank..bank,
+        BED_LEVEL,
+        canal.clone(),
+    ));
+
+    let (middle, length) = ((canal.start + canal.end) / 2.0, canal.end - canal.start);
+    let walls = [
+        (spot(vec3(-bank, 0.0, middle), FRAC_PI_2), length),
+        (spot(vec3(bank, 0.0, middle), -FRAC_PI_2), length),
+        (spot(Vec3::Z * CANAL_END, 0.0), 2.0 * bank),
+    ];
+    for (frame, length) in walls {
+        let mut stone = model.brush(Paint::Stone, Vec3::splat(0.9)).within(frame);
+        stone.face(&rectangle(Vec3::Y * BED_LEVEL / 2.0, Vec3::X * length, Vec3::Y * -BED_LEVEL));
+        stone.block(vec3(0.0, -0.06, -0.22), vec3(length, 0.26, 0.64));
+    }
+    model
+}

@@ -1,0 +1,53 @@
+//! A camera for a scene that has none.
+
+use glam::{BVec3, Vec3, vec2, vec3};
+
+use super::{Aabb, Stage};
+use crate::camera::{Camera, Projection};
+
+const Y_FOV: f32 = 0.7;
+
+impl Stage {
+    /// A camera that frames the scene in a picture whose width over height is `aspect`.
+    ///
+    /// A flat, upright scene is seen from the front (+Z), and others from the front, right and above.
+    pub fn framing_camera(&self, aspect: f32) -> Camera {
+        let aspect = if aspect.is_normal() { aspect.abs() } else { 1.0 };
+        let mut bounds = self.scene.bounds();
+        if bounds.is_empty() {
+            let lights = self.scene.lights.iter().filter(|(_, light)| light.is_local());
+            bounds = Aabb::from_points(lights.map(|(_, light)| light.position));
+        }
+        if bounds.is_empty() || !bounds.half_size().length().is_normal() {
+            let center = Some(bounds.center()).filter(|c| c.is_finite()).unwrap_or_default();
+            bounds = Aabb { min: center - 1.0, max: center + 1.0 };
+        }
+        from_outside(bounds, aspect)
+    }
+}
+
+fn from_outside(bounds: Aabb, aspect: f32) -> Camera {
+    let half = bounds.half_size();
+    let toward_eye = if half.z < 0.4 * half.x.min(half.y) {
+        Vec3::Z
+    } else if half.y < 0.1 * half.x.min(half.z) {
+        vec3(0.0, 1.0, 0.9)
+    } else if half.x < 0.4 * half.z.min(half.y) {
+        vec3(1.0, 0.25, 0.5)
+    } else {
+        vec3(0.4, 0.35, 1.0)
+    };
+    let lens = Projection::perspective(Y_FOV, aspect, 1.0, 2.0);
+    let view_from_world = Camera::look_at(toward_eye, Vec3::ZERO, lens).view_from_world();
+    let slopes = vec2(aspect, 1.0) * (Y_FOV / 2.0).tan() / 1.08;
+    // How far back the eye must stand to see each corner.
+    let distances = (0..8).map(|bits| {
+        let corner =
+            Vec3::select(BVec3::new(bits & 1 > 0, bits & 2 > 0, bits & 4 > 0), half, -half);
+        let corner = view_from_world.transform_vector3(corner);
+        corner.z + (corner.truncate().abs() / slopes).max_element().max(0.1 * half.length())
+    });
+    let distance = distances.fold(0.0, f32::max);
+    let lens = lens.with_depth_range(0.01 * half.length(), 4.0 * (distance + half.length()));
+    Camera::look_at(bounds.center() + toward_eye.normalize() * distance, bounds.center(), lens)
+}

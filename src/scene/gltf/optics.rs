@@ -1,0 +1,54 @@
+//! Cameras and lights, in the space of the node that holds them.
+
+use glam::Vec3;
+use gltf::json;
+use gltf::json::extensions::scene::khr_lights_punctual as punctual;
+
+use super::document::known;
+use super::error::{Fault, Result};
+use crate::camera::Projection;
+use crate::light::Light;
+
+/// For a camera that leaves its aspect ratio to the viewport.
+const DEFAULT_ASPECT: f32 = 16.0 / 9.0;
+
+pub fn projection(camera: &json::Camera) -> Result<Projection> {
+    let projection = match known(&camera.type_, "type")? {
+        json::camera::Type::Perspective => camera.perspective.as_ref().map(|lens| {
+            let aspect =
+                lens.aspect_ratio.filter(|&aspect| aspect != 0.0).unwrap_or(DEFAULT_ASPECT);
+            Projection::perspective(
+                lens.yfov,
+                aspect,
+                lens.znear,
+                lens.zfar.unwrap_or(f32::INFINITY),
+            )
+        }),
+        json::camera::Type::Orthographic => camera.orthographic.as_ref().map(|lens| {
+            Projection::orthographic(lens.xmag.abs(), lens.ymag.abs(), lens.znear, lens.zfar)
+        }),
+    };
+    let projection =
+        projection.ok_or_else(|| Fault::invalid("it lacks the lens that its `type` names"))?;
+    projection.validate()?;
+    Ok(projection)
+}
+
+pub fn light(json: &punctual::Light) -> Result<Light> {
+    let (color, intensity) = (Vec3::from(json.color), json.intensity);
+    let light = match known(&json.type_, "type")? {
+        punctual::Type::Directional => Light::directional(Vec3::NEG_Z, color, intensity),
+        punctual::Type::Point => Light::point(Vec3::ZERO, color, intensity),
+        punctual::Type::Spot => {
+            let cone =
+                json.spot.as_ref().map(|spot| (spot.inner_cone_angle, spot.outer_cone_angle));
+            let (inner, outer) = cone.unwrap_or((0.0, std::f32::consts::FRAC_PI_4));
+            Light::spot(Vec3::ZERO, Vec3::NEG_Z, color, intensity, inner, outer)
+        }
+    };
+    // glTF forbids a range of zero. The exporters that write it mean none.
+    let range = json.range.filter(|&range| range != 0.0).unwrap_or(f32::INFINITY);
+    let light = light.with_range(range).with_shadow(true);
+    light.validate()?;
+    Ok(light)
+}
