@@ -1,0 +1,181 @@
+//! Descriptor sets, made on demand and kept for as long as frames ask for the same resources.
+
+use std::collections::HashMap;
+
+use ash::vk;
+
+use super::{barrier::Usage, pipeline::descriptor_type, resource::Resources};
+use crate::gpu::{shader::Slot, *};
+
+const SETS_PER_POOL: u32 = 256;
+const DESCRIPTORS_PER_SET: u32 = 16;
+
+/// A pipeline and the sets to bind with it, by group.
+pub(super) struct Bound {
+    pub pipeline: vk::Pipeline,
+    pub layout: vk::PipelineLayout,
+    pub sets: Vec<(u32, vk::DescriptorSet)>,
+}
+
+/// What a pass binds, in order, and how its shaders use those resources.
+#[derive(Default)]
+pub(super) struct BoundPass {
+    pub binds: Vec<Bound>,
+    pub uses: Vec<(Resource, Usage)>,
+}
+
+/// One frame slot's sets. Ids are generational, so a set of dead resources is never found again.
+#[derive(Default)]
+pub(super) struct DescriptorCache {
+    pools: Vec<vk::DescriptorPool>,
+    room_in_last_pool: u32,
+    sets: HashMap<vk::DescriptorSetLayout, HashMap<Vec<Resource>, vk::DescriptorSet>>,
+    lookups: usize,
+}
+
+impl DescriptorCache {
+    pub fn bind_passes(
+        &mut self,
+        device: &ash::Device,
+        resources: &Resources,
+        passes: &[Pass],
+    ) -> Result<Vec<BoundPass>, GpuError> {
+        let cached: usize = self.sets.values().map(HashMap::len).sum();
+        if cached > 2 * std::mem::take(&mut self.lookups) + SETS_PER_POOL as usize {
+            self.clear(device);
+        }
+        let bind_pass = |pass: &Pass| {
+            let mut bound = BoundPass::default();
+            match &pass.work {
+                Work::Compute(dispatch) => {
+                    let scope = Scope::of_dispatch(pass.name, dispatch);
+                    self.bind(device, resources, dispatch.pipeline, scope, &mut bound)?;
+                }
+                Work::Raster(raster) => {
+                    for (draw, _) in raster.draws_with_rebinds().filter(|&(_, rebind)| rebind) {
+                        let scope = Scope::of_draw(pass.name, raster, draw);
+                        self.bind(device, resources, draw.pipeline, scope, &mut bound)?;
+                    }
+                }
+                Work::Copy(_) | Work::Present(_) => {}
+            }
+            Ok(bound)
+        };
+        passes.iter().map(bind_pass).collect()
+    }
+
+    fn bind(
+        &mut self,
+        device: &ash::Device,
+        resources: &Resources,
+        pipeline: PipelineId,
+        scope: Scope,
+        pass: &mut BoundPass,
+    ) -> Result<(), GpuError> {
+        let pipeline = &resources.pipelines[pipeline];
+        let mut sets = Vec::new();
+        for slots in pipeline.shader.slots.chunk_by(|a, b| a.binding.group == b.binding.group) {
+            let group = slots[0].binding.group;
+            let layout = pipeline.set_layouts[group as usize];
+            let contents =
+                slots.iter().map(|slot| scope.resolve(slot)).collect::<Result<Vec<_>, _>>()?;
+            pass.uses.extend(contents.iter().copied().zip(slots.iter().map(usage)));
+            self.lookups += 1;
+            let set = match self.sets.get(&layout).and_then(|sets| sets.get(&contents)) {
+                Some(&set) => set,
+                None => {
+                    let set = self.allocate(device, layout)?;
+                    for (slot, &resource) in slots.iter().zip(&contents) {
+                        write(device, resources, set, slot, resource, scope.pass)?;
+                    }
+                    self.sets.entry(layout).or_default().insert(contents, set);
+                    set
+                }
+            };
+            sets.push((group, set));
+        }
+        pass.binds.push(Bound { pipeline: pipeline.compiled()?, layout: pipeline.layout, sets });
+        Ok(())
+    }
+
+    fn allocate(
+        &mut self,
+        device: &ash::Device,
+        layout: vk::DescriptorSetLayout,
+    ) -> Result<vk::DescriptorSet, GpuError> {
+        if self.room_in_last_pool == 0 {
+            use SlotKind::*;
+            let sizes =
+                [Uniform, Storage { writes: true }, Texture, StorageTexture, Sampler].map(|kind| {
+                    vk::DescriptorPoolSize {
+                        ty: descriptor_type(kind),
+                        descriptor_count: SETS_PER_POOL * DESCRIPTORS_PER_SET,
+                    }
+                });
+            let info =
+                vk::DescriptorPoolCreateInfo::default().max_sets(SETS_PER_POOL).pool_sizes(&sizes);
+            // SAFETY: the create info is complete.
+            self.pools.push(unsafe { device.create_descriptor_pool(&info, None)? });
+            self.room_in_last_pool = SETS_PER_POOL;
+        }
+        self.room_in_last_pool -= 1;
+        let layouts = [layout];
+        let info = vk::DescriptorSetAllocateInfo::default()
+            .descriptor_pool(self.pools[self.pools.len() - 1])
+            .set_layouts(&layouts);
+        // SAFETY: the pool and the layout are alive.
+        Ok(unsafe { device.allocate_descriptor_sets(&info)? }[0])
+    }
+
+    /// The slot's frame must not be in flight.
+    pub fn clear(&mut self, device: &ash::Device) {
+        for pool in std::mem::take(self).pools {
+            // SAFETY: only this slot's frames use the pool's sets.
+            unsafe { device.destroy_descriptor_pool(pool, None) };
+        }
+    }
+}
+
+fn usage(slot: &Slot) -> Usage {
+    match slot.kind {
+        SlotKind::Storage { writes: true } | SlotKind::StorageTexture => Usage::Storage,
+        _ => Usage::Read,
+    }
+}
+
+fn write(
+    device: &ash::Device,
+    resources: &Resources,
+    set: vk::DescriptorSet,
+    slot: &Slot,
+    resource: Resource,
+    pass: &'static str,
+) -> Result<(), GpuError> {
+    let mut buffer = [vk::DescriptorBufferInfo::default().range(vk::WHOLE_SIZE)];
+    let mut image = [vk::DescriptorImageInfo::default().image_layout(usage(slot).layout())];
+    let level_view = |id: TextureId, level: u32| {
+        let unbound =
+            || GpuError::Unbound { pass, kind: "storage texture", name: slot.name.clone() };
+        resources.textures[id].level_views.get(level as usize).copied().ok_or_else(unbound)
+    };
+    match resource {
+        Resource::Buffer(id) => buffer[0].buffer = resources.buffers[id].raw,
+        Resource::Texture(id) if slot.kind == SlotKind::Texture => {
+            image[0].image_view = resources.textures[id].view;
+        }
+        Resource::Texture(id) => image[0].image_view = level_view(id, 0)?,
+        Resource::Level(id, level) => image[0].image_view = level_view(id, level)?,
+        Resource::Sampler(id) => image[0].sampler = resources.samplers[id],
+    }
+    let write = vk::WriteDescriptorSet::default()
+        .dst_set(set)
+        .dst_binding(slot.binding.binding)
+        .descriptor_type(descriptor_type(slot.kind));
+    let write = match resource {
+        Resource::Buffer(_) => write.buffer_info(&buffer),
+        _ => write.image_info(&image),
+    };
+    // SAFETY: the set is new, and `Scope::resolve` matched the resource to the slot's kind.
+    unsafe { device.update_descriptor_sets(&[write], &[]) };
+    Ok(())
+}
