@@ -17,3 +17,13 @@ pub use light::{
 pub mod scene;
 #[cfg(feature = "scene")]
 pub use scene::{Instance, Material, Mesh, Scene, Stage};
+
+#[cfg(feature = "render")]
+mod gpu;
+#[cfg(feature = "render")]
+pub mod render;
+#[cfg(feature = "render")]
+pub use {
+    image,
+    render::{Renderer, RendererOptions, Settings},
+};

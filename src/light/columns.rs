@@ -77,6 +77,8 @@ pub(crate) struct Columns {
     pub enabled: usize,
     /// How many rows have a `glow`. Without any, the cull leaves that column unread.
     pub glowing: usize,
+    /// The area lights among all rows.
+    pub areas: usize,
 }
 
 impl Columns {
@@ -102,7 +104,7 @@ impl Columns {
     pub(super) fn copy_from(&mut self, source: &Self) {
         Arc::make_mut(&mut self.bounds).copy_from(&source.bounds);
         self.details.copy_from(&source.details);
-        (self.enabled, self.glowing) = (source.enabled, source.glowing);
+        (self.enabled, self.glowing, self.areas) = (source.enabled, source.glowing, source.areas);
     }
 
     pub(super) fn copy_positions_from(&mut self, source: &Self) {
@@ -142,7 +144,8 @@ impl Columns {
         bounds.glow[row] = glow;
         bounds.cone[row] = template.direction.extend(spread.unwrap_or(0.0)).to_array();
         self.details.tag[row] = light.tag;
-        self.details.template[row] = template;
+        let before = std::mem::replace(&mut self.details.template[row], template);
+        self.areas = self.areas + area_count(&template) - area_count(&before);
         self.details.description[row] = *light;
         self.set_enabled(row, light.enabled, moved);
     }
@@ -167,6 +170,7 @@ impl Columns {
     pub(super) fn remove(&mut self, row: usize, mut moved: impl FnMut(LightHandle, usize)) {
         let row = self.set_enabled(row, false, &mut moved);
         self.glowing -= usize::from(self.bounds.glow[row] > 0.0);
+        self.areas -= area_count(&self.details.template[row]);
         self.exchange(row, self.len() - 1, &mut moved);
         Arc::make_mut(&mut self.bounds).pop();
         self.details.pop();
@@ -224,4 +228,8 @@ fn bounding_spread(kind: LightKind) -> Option<f32> {
     let widened = half_angle + 0.002;
     let widened = if widened > 1.545 { widened.max(1.572) } else { widened };
     (widened < 2.6).then(|| (widened / 2.0).tan())
+}
+
+fn area_count(record: &GpuLight) -> usize {
+    usize::from(record.kind() == GpuLight::AREA)
 }

@@ -76,6 +76,11 @@ impl LightSet {
         self.local.enabled
     }
 
+    /// Whether any light, enabled or not, is an area light. Shaders can leave that code out if not.
+    pub fn has_area_lights(&self) -> bool {
+        self.local.areas > 0
+    }
+
     /// Adds a light.
     pub fn add(&mut self, light: Light) -> Result<LightHandle, LightError> {
         light.validate()?;

@@ -1,0 +1,63 @@
+// Lights meshes as they are drawn: all of a forward frame, and the transparent surfaces of any.
+#include mesh.wgsl
+#include light_loops.wgsl
+
+struct ForwardLightBlock {
+    lights: array<Light, 16>,
+    directional_count: u32,
+    local_count: u32,
+    count: u32,
+    padding: u32,
+}
+
+@group(0) @binding(5) var<uniform> light_block: ForwardLightBlock;
+
+struct Targets {
+    @location(0) radiance: vec4f,
+#if MOTION
+    @location(1) motion: vec4f,
+#endif
+#if VERIFY
+    @location(1) probe: vec4f,
+#endif
+}
+
+fn block_lights(surface: Surface) -> vec3f {
+    var radiance = main_light(surface, light_block.lights[0]);
+    for (var index = 1u; index < light_block.directional_count; index++) {
+        radiance += directional_light(surface, light_block.lights[index]);
+    }
+    var local = LocalLight();
+    for (var index = light_block.directional_count; index < light_block.count; index++) {
+        add_local_light(&local, surface, light_block.lights[index]);
+    }
+    return radiance + local.radiance;
+}
+
+@fragment
+fn fragment(fragment: Fragment, @builtin(front_facing) front_facing: bool) -> Targets {
+    let sampled = sample_material(fragment, front_facing);
+    let surface = sampled.surface;
+    var out: Targets;
+#if LIGHT_BLOCK
+    out.radiance = finish(surface, block_lights(surface));
+#else
+    let local = local_lights(surface);
+    out.radiance = finish(surface, global_lights(surface) + local.radiance);
+#endif
+#if VERIFY
+    // With no alpha, blending adds it to what the surfaces behind reported.
+    out.probe = vec4f(probe_of(surface, local).x, 0.0, 0.0, 0.0);
+#endif
+#if BLEND
+    let coverage = sampled.alpha;
+    out.radiance = vec4f(out.radiance.rgb, 1.0) * coverage;
+#else
+    let coverage = 1.0;
+#endif
+#if MOTION
+    // History follows whichever surface makes up most of the pixel.
+    out.motion = vec4f(motion_of(fragment), 0.0, 1.0) * step(0.5, coverage);
+#endif
+    return out;
+}

@@ -1,0 +1,55 @@
+// The deferred lighting pass: from the G-buffer to radiance.
+#include gbuffer.wgsl
+#include radiance_target.wgsl
+#include light_loops.wgsl
+#if NARROW
+#include narrowing.wgsl
+#endif
+
+@group(1) @binding(3) var probe_out: texture_storage_2d<rgba32float, write>;
+
+// A workgroup is 8 by 8 pixels. Subgroup operations need it declared as a row.
+@compute @workgroup_size(64)
+fn main(
+#if NARROW
+    @builtin(subgroup_invocation_id) lane: u32,
+    @builtin(subgroup_size) lanes: u32,
+#endif
+    @builtin(workgroup_id) tile: vec3u,
+    @builtin(local_invocation_index) index: u32,
+) {
+    // Z order keeps a subgroup of any size close to a square.
+    let bits = vec2u(index, index >> 1u);
+    let pixel = tile.xy * 8u + ((bits & vec2u(1u)) | ((bits >> vec2u(1u)) & vec2u(2u)) | ((bits >> vec2u(2u)) & vec2u(4u)));
+    let on_screen = all(pixel < frame.size);
+    let depth = depth_at(pixel);
+    let surface = surface_at(pixel, depth);
+    let lit = on_screen && depth > 0.0 && !surface.unlit;
+
+    var local = LocalLight();
+#if NARROW
+    let ray = ray_through(vec2f(tile.xy * 8u + 4u) / vec2f(frame.size));
+    // A ballot's first word holds 32 lanes.
+    local = narrowed_lights(surface, lit, ray, lane, min(lanes, 32u));
+#else
+    if lit {
+        local = local_lights(surface);
+    }
+#endif
+    if !on_screen {
+        return;
+    }
+
+    if depth > 0.0 {
+        textureStore(radiance_out, pixel, finish(surface, global_lights(surface) + local.radiance));
+    } else {
+        textureStore(radiance_out, pixel, sky(uv_of_pixel(pixel)));
+    }
+#if PROBE
+    var probe = vec4f(0.0);
+    if lit {
+        probe = vec4f(probe_of(surface, local), 1.0);
+    }
+    textureStore(probe_out, pixel, probe);
+#endif
+}

@@ -1,0 +1,54 @@
+// The material of the draw.
+
+struct TextureSlot {
+    // The rows of the UV transform. `u.w` is the UV set, and `v.w` is 1 if there is a texture.
+    u: vec4f,
+    v: vec4f,
+}
+
+struct Material {
+    base_color: vec4f,
+    emissive: vec3f,
+    alpha_cutoff: f32,
+    metallic: f32,
+    roughness: f32,
+    normal_scale: f32,
+    occlusion_strength: f32,
+    specular: f32,
+    unlit: u32,
+    base_color_slot: TextureSlot,
+    metallic_roughness_slot: TextureSlot,
+    normal_slot: TextureSlot,
+    occlusion_slot: TextureSlot,
+    emissive_slot: TextureSlot,
+}
+
+@group(1) @binding(10) var<uniform> material: Material;
+@group(1) @binding(11) var base_color_texture: texture_2d<f32>;
+@group(1) @binding(12) var base_color_sampler: sampler;
+@group(1) @binding(13) var metallic_roughness_texture: texture_2d<f32>;
+@group(1) @binding(14) var metallic_roughness_sampler: sampler;
+@group(1) @binding(15) var normal_texture: texture_2d<f32>;
+@group(1) @binding(16) var normal_sampler: sampler;
+@group(1) @binding(17) var occlusion_texture: texture_2d<f32>;
+@group(1) @binding(18) var occlusion_sampler: sampler;
+@group(1) @binding(19) var emissive_texture: texture_2d<f32>;
+@group(1) @binding(20) var emissive_sampler: sampler;
+
+// `uvs` holds both sets.
+fn slot_uv(slot: TextureSlot, uvs: vec4f) -> vec2f {
+    let uv = vec3f(select(uvs.xy, uvs.zw, slot.u.w != 0.0), 1.0);
+    return vec2f(dot(slot.u.xyz, uv), dot(slot.v.xyz, uv));
+}
+
+fn has_texture(slot: TextureSlot) -> bool {
+    return slot.v.w != 0.0;
+}
+
+fn base_color(uvs: vec4f, vertex_color: vec4f) -> vec4f {
+    var color = material.base_color * vertex_color;
+    if has_texture(material.base_color_slot) {
+        color *= textureSample(base_color_texture, base_color_sampler, slot_uv(material.base_color_slot, uvs));
+    }
+    return color;
+}

@@ -1,0 +1,16 @@
+// The frame's shadow maps: the cascades, then each local light's one or six faces.
+
+struct ShadowView {
+    // Takes positions relative to `origin`.
+    clip_from_offset: mat4x4f,
+    origin: vec3f,
+    // The width of a texel where clip W is 1.
+    texel: f32,
+    // The map's corner and width in its atlas, in UV units.
+    corner: vec2f,
+    width: f32,
+    // From 0 to 1 as a local light's shadow fades in.
+    strength: f32,
+}
+
+@group(2) @binding(0) var<storage, read> shadow_views: array<ShadowView>;

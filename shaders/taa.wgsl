@@ -1,0 +1,90 @@
+// Temporal anti-aliasing: blends the jittered frame into those before it.
+#include gbuffer.wgsl
+
+@group(1) @binding(2) var radiance: texture_2d<f32>;
+@group(1) @binding(3) var history: texture_2d<f32>;
+@group(1) @binding(4) var motion: texture_2d<f32>;
+@group(1) @binding(5) var history_out: texture_storage_2d<rgba16float, write>;
+
+// Blending happens between 0 and 1, or one bright sample would swamp an edge.
+fn compress(color: vec4f) -> vec4f {
+    return vec4f(color.rgb / (1.0 + brightest(color.rgb)), color.a);
+}
+
+fn expand(color: vec4f) -> vec4f {
+    return vec4f(color.rgb / max(1.0 - brightest(color.rgb), 1.0 / BRIGHTEST), color.a);
+}
+
+fn past(texel: vec2f) -> vec4f {
+    let color = textureSampleLevel(history, smooth_sampler, texel / vec2f(frame.size), 0.0);
+    return compress(vec4f(color.rgb * frame.exposure_change, color.a));
+}
+
+fn resolve(pixel: vec2u, current: vec4f) -> vec4f {
+    var low = current;
+    var high = current;
+    var mean = vec4f(0.0);
+    var nearest = pixel;
+    var nearest_depth = 0.0;
+    for (var index = 0; index < 9; index++) {
+        let neighbor = vec2u(clamp(vec2i(pixel) + vec2i(index % 3, index / 3) - 1, vec2i(0), vec2i(frame.size) - 1));
+        let color = compress(textureLoad(radiance, neighbor, 0));
+        low = min(low, color);
+        high = max(high, color);
+        mean += color / 9.0;
+        let depth = depth_at(neighbor);
+        nearest = select(nearest, neighbor, depth > nearest_depth);
+        nearest_depth = max(depth, nearest_depth);
+    }
+
+    // An edge moves with its nearer side. The sky has no motion of its own.
+    let uv = uv_of_pixel(pixel);
+    var moved = textureLoad(motion, nearest, 0).xy;
+    if nearest_depth == 0.0 && all(moved == vec2f(0.0)) {
+        let far = unproject(uv, 0.0);
+        moved = screen_motion(frame.previous_clip_from_relative * far, frame.clip_from_relative * far);
+    }
+    if any(abs(uv - moved - 0.5) > vec2f(0.5)) {
+        return current;
+    }
+
+    // Catmull-Rom from five bilinear taps, since a plain tap blurs a little more every frame.
+    let texel = (uv - moved) * vec2f(frame.size);
+    let base = floor(texel - 0.5) + 0.5;
+    let t = texel - base;
+    let before = -0.5 * t * (1.0 - t) * (1.0 - t);
+    let after = -0.5 * t * t * (1.0 - t);
+    let inner = 1.0 - before - after;
+    let middle = base + t * (0.5 + t * (2.0 - 1.5 * t)) / inner;
+    let weights = vec4f(before.x * inner.y, after.x * inner.y, inner.x * before.y, inner.x * after.y);
+    let center = past(middle);
+    let around = mat4x4f(
+        past(vec2f(base.x - 1.0, middle.y)),
+        past(vec2f(base.x + 2.0, middle.y)),
+        past(vec2f(middle.x, base.y - 1.0)),
+        past(vec2f(middle.x, base.y + 2.0)),
+    );
+    let sharp = (center * inner.x * inner.y + around * weights) / (inner.x * inner.y + dot(weights, vec4f(1.0)));
+
+    // A light that moves changes a whole neighbourhood at once, which jitter does not.
+    let past_mean = 0.25 * (past(texel + 0.667) + past(texel - 0.667) + past(texel + vec2f(0.667, -0.667)) + past(texel + vec2f(-0.667, 0.667)));
+    let change = brightest(abs(mean - past_mean).rgb) / (0.02 + brightest(max(mean, past_mean).rgb));
+    let weight = max(frame.frame_weight, smoothstep(0.1, 0.4, change));
+    return mix(clamp(sharp, low, high), current, weight);
+}
+
+@compute @workgroup_size(8, 8)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    if any(id.xy >= frame.size) {
+        return;
+    }
+    var color = compress(textureLoad(radiance, id.xy, 0));
+    if frame.frame_weight < 1.0 {
+#if STILL
+        color = mix(compress(textureLoad(history, id.xy, 0)), color, frame.frame_weight);
+#else
+        color = resolve(id.xy, color);
+#endif
+    }
+    textureStore(history_out, id.xy, expand(color));
+}

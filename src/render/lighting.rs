@@ -1,0 +1,157 @@
+//! The passes from geometry to radiance: deferred or forward, then transparent surfaces.
+
+use glam::UVec2;
+
+use super::{
+    RenderError, Shading,
+    context::Gpu,
+    draws::{DrawLists, Observer, Style},
+    frame::{Goal, Request},
+    graph::{Graph, Target},
+    instances::{Instances, Volume},
+    shaders::Defines,
+};
+use crate::{
+    Camera,
+    gpu::{DeviceInfo, Draw, FilledBy, Format, Rect},
+};
+
+const GBUFFER: Format = Format::Rgba32Uint;
+const MOTION: Format = Format::Rg16Float;
+const PROBE: Format = Format::Rgba32Float;
+
+/// The instances in view, in the order in which they are drawn.
+#[derive(Default)]
+pub(super) struct Visible {
+    pub solid: Vec<u32>,
+    pub blended: Vec<u32>,
+}
+
+impl Visible {
+    pub fn cull(instances: &Instances, volume: &Volume, camera: &Camera) -> Self {
+        puffin::profile_scope!("cull instances");
+        let [solid, mut blended] = [&instances.solid, &instances.blended]
+            .map(|list| instances.select(list, |bounds| volume.touches(bounds)));
+        instances.sort_back_to_front(&mut blended, camera.position(), camera.forward());
+        Self { solid, blended }
+    }
+}
+
+/// The lit scene.
+pub(super) struct Lit {
+    pub radiance: Target,
+    pub motion: Option<Target>,
+    /// For each pixel: whether brute force disagreed, lights shaded, lights reaching, and 1 if lit.
+    pub probe: Option<Target>,
+}
+
+/// How a frame is lit.
+pub(super) struct Method {
+    pub shading: Shading,
+    /// What the scene uses. The rest is compiled out.
+    pub features: Defines,
+    pub motion: bool,
+    pub goal: Goal,
+}
+
+impl Method {
+    fn verifies(&self) -> bool {
+        self.goal == Goal::Probe { verify: true }
+    }
+
+    fn radiance_format(&self) -> Format {
+        if self.goal == Goal::Radiance { Format::Rgba32Float } else { Format::Rgba16Float }
+    }
+
+    /// For a shader in which each pixel finds its own lights.
+    fn shading_defines(&self, device: &DeviceInfo) -> Defines {
+        let light_loop = match self.shading {
+            Shading::Forward => Defines::LIGHT_BLOCK,
+            // Only the scan stays under a software driver's limit on loops.
+            Shading::BruteForce if device.software => Defines::SCAN_ALL,
+            Shading::BruteForce => Defines::SHADE_ALL,
+            Shading::Deferred | Shading::PlainLoop => Defines::NONE,
+        };
+        self.features | light_loop | Defines::VERIFY.when(self.verifies())
+    }
+
+    /// The solid draws, then the blended ones.
+    pub fn draws(
+        &self,
+        gpu: &mut Gpu,
+        lists: &mut DrawLists,
+        visible: &Visible,
+        request: &Request,
+    ) -> Result<[Vec<Draw>; 2], RenderError> {
+        let style = |file, defines, formats: [Option<Format>; 2]| Style {
+            file,
+            defines: defines | Defines::MOTION.when(self.motion),
+            colors: formats.into_iter().flatten().chain(self.motion.then_some(MOTION)).collect(),
+            area: Rect::whole(request.size),
+            seen_by: Observer::Camera { mirrored: request.view.camera.is_mirrored() },
+        };
+        let formats = [Some(self.radiance_format()), self.verifies().then_some(PROBE)];
+        let forward = style("forward.wgsl", self.shading_defines(gpu.device.info()), formats);
+        let deferred = style("geometry.wgsl", Defines::NONE, [Some(GBUFFER), None]);
+        let solid = if self.shading == Shading::Forward { &forward } else { &deferred };
+        Ok([
+            lists.draws(gpu, &visible.solid, solid)?,
+            lists.draws(gpu, &visible.blended, &forward)?,
+        ])
+    }
+
+    pub fn add_passes(
+        &self,
+        graph: &mut Graph,
+        size: UVec2,
+        [solid, blended]: [Vec<Draw>; 2],
+    ) -> Result<Lit, RenderError> {
+        let depth = graph.target("the depth buffer", size, Format::Depth32, FilledBy::Draw)?;
+        let radiance =
+            graph.target("radiance", size, self.radiance_format(), FilledBy::DrawAndCompute)?;
+        let motion = self
+            .motion
+            .then(|| graph.target("motion", size, MOTION, FilledBy::Draw))
+            .transpose()?;
+        let probes = matches!(self.goal, Goal::Probe { .. });
+        let probe = probes
+            .then(|| graph.target("the probe", size, PROBE, FilledBy::DrawAndCompute))
+            .transpose()?;
+        let precision = Defines::FULL_PRECISION.when(self.goal == Goal::Radiance);
+        let with_motion =
+            |first| [Some(first), motion.map(Target::cleared)].into_iter().flatten().collect();
+
+        if self.shading == Shading::Forward {
+            graph.compute(
+                "sky",
+                ("sky.wgsl", self.features | precision),
+                size,
+                &[radiance.named("radiance_out")],
+            )?;
+            graph.raster("forward", with_motion(radiance.kept()), Some(depth.cleared()), solid);
+        } else {
+            let gbuffer = graph.target("the G-buffer", size, GBUFFER, FilledBy::Draw)?;
+            graph.raster("geometry", with_motion(gbuffer.cleared()), Some(depth.cleared()), solid);
+            graph.bindings.push(gbuffer.named("gbuffer"));
+            let device = graph.gpu.device.info();
+            let narrow =
+                Defines::NARROW.when(self.shading == Shading::Deferred && device.subgroups);
+            let defines =
+                self.shading_defines(device) | narrow | precision | Defines::PROBE.when(probes);
+            let mut bindings = vec![depth.named("depth_buffer"), radiance.named("radiance_out")];
+            bindings.extend(probe.map(|probe| probe.named("probe_out")));
+            graph.compute("lighting", ("lighting.wgsl", defines), size, &bindings)?;
+        }
+        if !blended.is_empty() {
+            let colors = [Some(radiance), probe.filter(|_| self.verifies()), motion];
+            graph.raster(
+                "transparent",
+                colors.into_iter().flatten().map(Target::kept).collect(),
+                Some(depth.kept()),
+                blended,
+            );
+        }
+        graph.bindings.push(depth.named("depth_buffer"));
+        Ok(Lit { radiance, motion, probe })
+    }
+}

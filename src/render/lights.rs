@@ -1,0 +1,171 @@
+//! A frame's lights on their way to the GPU: clusters, or the forward block.
+
+use std::ops::Range;
+
+use bytemuck::cast_slice_mut;
+
+use super::{RenderError, Settings, graph::Graph, shadow::ShadowFlags, stream::Stream};
+use crate::{
+    ForwardLightBlock, GpuLight, LightHandle, LightSet, View,
+    cluster::{Assignment, BuildStats, Cell, ClusterBuffers, ClusterBuilder, Grid, pack_all_local},
+    gpu::Resource,
+};
+
+/// The OpenGL bindings of the cluster data.
+pub(super) const CLUSTER_UNITS: &[(&str, u8)] =
+    &[("cluster_params", 7), ("cluster_lights", 0), ("cluster_cells", 1), ("cluster_indices", 2)];
+
+/// The automatic grids, each with the number of kept lights from which it is the fastest.
+const GRIDS: [(usize, Grid); 3] =
+    [(0, Grid::new(16, 9, 24)), (6_000, Grid::new(24, 15, 32)), (40_000, Grid::new(40, 27, 48))];
+
+/// The lights that a frame shows.
+pub(super) enum Gathered<'a> {
+    Clusters(Assignment<'a>),
+    Block(Box<(ForwardLightBlock, [Option<LightHandle>; ForwardLightBlock::CAPACITY])>),
+}
+
+impl Gathered<'_> {
+    pub fn shows(&self, light: LightHandle) -> bool {
+        match self {
+            Self::Clusters(assignment) => assignment.find(light).is_some(),
+            Self::Block(block) => block.1.contains(&Some(light)),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Gatherer {
+    pub builder: ClusterBuilder,
+    /// A place in `GRIDS`.
+    grid: usize,
+    pub last_build: BuildStats,
+}
+
+impl Gatherer {
+    pub fn gather<'a>(
+        &'a mut self,
+        lights: &'a LightSet,
+        view: &View,
+        settings: &Settings,
+    ) -> Result<Gathered<'a>, RenderError> {
+        if !settings.reads_clusters() {
+            return Ok(Gathered::Block(Box::new(ForwardLightBlock::with_handles(lights, view)?)));
+        }
+        let grid = settings.grid.unwrap_or_else(|| self.automatic_grid(lights));
+        self.builder.set_grid(grid)?;
+        self.builder.set_budget(settings.budget);
+        Ok(Gathered::Clusters(self.builder.assign(lights, view)?))
+    }
+
+    /// Follows the last frame, with slack so that it does not flicker between two grids. A finer
+    /// grid pays only while lights are small, and large ones would multiply the pairs.
+    fn automatic_grid(&mut self, lights: &LightSet) -> Grid {
+        let BuildStats { kept, pairs, .. } = self.last_build;
+        let steady = lights.enabled_local_count() <= 2 * self.last_build.lights;
+        if self.grid > 0 && (kept < GRIDS[self.grid].0 * 3 / 4 || pairs > 24 * kept || !steady) {
+            self.grid = if steady { self.grid - 1 } else { 0 };
+        } else if steady
+            && pairs < 6 * kept
+            && GRIDS.get(self.grid + 1).is_some_and(|&(from, _)| kept >= from)
+        {
+            self.grid += 1;
+        }
+        GRIDS[self.grid].1
+    }
+}
+
+pub(super) struct LightStreams {
+    params: Stream,
+    lights: Stream,
+    cells: Stream,
+    indices: Stream,
+    block: Stream,
+    all: Stream,
+}
+
+/// What a frame learns from sending its lights.
+#[derive(Default)]
+pub(super) struct Sent {
+    pub build: Option<BuildStats>,
+    /// The local lights within `all_lights`.
+    pub reference: Range<u32>,
+}
+
+impl LightStreams {
+    pub fn new() -> Self {
+        let [params, lights, cells, indices] =
+            [0, 1, 2, 3].map(|at| Stream::new(CLUSTER_UNITS[at].0));
+        Self {
+            params,
+            lights,
+            cells,
+            indices,
+            block: Stream::new("light_block"),
+            all: Stream::new("all_lights"),
+        }
+    }
+
+    /// Writes the lights straight into this frame's mapped buffers, and binds them.
+    pub fn send(
+        &mut self,
+        graph: &mut Graph,
+        gathered: Gathered,
+        shadows: &ShadowFlags,
+    ) -> Result<Sent, RenderError> {
+        let gpu = &mut *graph.gpu;
+        let mut assignment = match gathered {
+            Gathered::Clusters(assignment) => assignment,
+            Gathered::Block(chosen) => {
+                let (mut block, handles) = *chosen;
+                for (light, handle) in block.lights.iter_mut().zip(handles) {
+                    light.flags |= shadows
+                        .iter()
+                        .find(|shadow| Some(shadow.0) == handle)
+                        .map_or(0, |shadow| shadow.1);
+                }
+                graph.bindings.push(self.block.write(gpu, &[block])?);
+                return Ok(Sent::default());
+            }
+        };
+        let sizes = assignment.sizes();
+        let reserved = [
+            self.lights.reserve(gpu, sizes.lights * size_of::<GpuLight>())?,
+            self.cells.reserve(gpu, sizes.cells * size_of::<Cell>())?,
+            self.indices.reserve(gpu, sizes.index_words * size_of::<u32>())?,
+        ];
+        let mut memory = gpu.device.map(&reserved.map(|part| part.mapped)).into_iter();
+        let mut next = |len: usize| &mut memory.next().unwrap_or_default()[..len];
+        let lights: &mut [GpuLight] = cast_slice_mut(next(sizes.lights * size_of::<GpuLight>()));
+        let cells = cast_slice_mut(next(sizes.cells * size_of::<Cell>()));
+        let index_words = cast_slice_mut(next(sizes.index_words * size_of::<u32>()));
+        assignment.write(ClusterBuffers { lights, cells, index_words })?;
+        for &(handle, flags) in shadows {
+            if let Some((at, record)) = assignment.find(handle) {
+                lights[at].flags = record.flags | flags;
+            }
+        }
+        let params = assignment.params();
+        graph.bindings.extend(reserved.map(|part| part.binding()));
+        graph.bindings.push(self.params.write(gpu, &[params])?);
+        graph.bindings.push(("all_lights", Resource::Buffer(reserved[0].bound)));
+        Ok(Sent {
+            build: Some(assignment.stats()),
+            reference: params.global_light_count..sizes.lights as u32,
+        })
+    }
+
+    /// Makes `all_lights` every enabled local light, those that the cull rejected too.
+    pub fn send_unculled(
+        &mut self,
+        graph: &mut Graph,
+        lights: &LightSet,
+        view: &View,
+    ) -> Result<Range<u32>, RenderError> {
+        let records: Vec<_> = pack_all_local(lights, view).collect();
+        let binding = self.all.write(graph.gpu, &records)?;
+        graph.bindings.retain(|(name, _)| *name != binding.0);
+        graph.bindings.push(binding);
+        Ok(0..records.len() as u32)
+    }
+}

@@ -1,0 +1,83 @@
+//! Settings that make a stage look right with no further thought.
+
+use std::f32::consts::PI;
+
+use glam::Vec3;
+
+use super::{Exposure, Fog, Settings, Shadows, Sky};
+use crate::{
+    Light, LightHandle, LightKind,
+    scene::{Scene, Stage},
+};
+
+/// Beside [`Sky::DAY`], in the units of glTF viewers.
+const SUN_LUX: f32 = 3.0;
+/// The share of a file's own light that comes back as ambient light, so that shadows are not black.
+const BOUNCE: f32 = 0.02;
+
+impl Settings {
+    /// The demo town's night: stars, mist over the canal, and a dark exposure.
+    pub fn for_demo() -> Self {
+        let fog = Fog {
+            color: Sky::NIGHT.horizon * 1.2,
+            density: 0.003,
+            height_density: 0.008,
+            height_falloff: 0.25,
+            base_height: 0.0,
+        };
+        Self {
+            exposure: Exposure::Automatic { compensation: -0.7 },
+            fog: Some(fog),
+            wrap: 0.3,
+            bloom: 0.06,
+            ..Self::default()
+        }
+    }
+
+    /// For a loaded file. One with no lights gets a daylight sky; see [`Stage::add_sun_if_unlit`].
+    /// One with lights gets a faint sky in proportion to them. There is no fog, wrap or local shadow,
+    /// since glTF has none, and its lights often sit inside their lamps' meshes.
+    pub fn for_file(stage: &Stage) -> Self {
+        let scene = &stage.scene;
+        let sky = match scene.lights.is_empty() {
+            true => Sky::DAY,
+            false => Sky::uniform(Vec3::splat(BOUNCE * mean_illuminance(scene) / PI)),
+        };
+        // A file's units may be anything, so its shadows reach across the whole of it.
+        let shadows = Shadows { local_lights: 0, distance: f32::INFINITY, ..Shadows::default() };
+        Self { sky, shadows, ..Self::default() }
+    }
+}
+
+impl Stage {
+    /// Gives a scene with no lights a sun that casts shadows and suits [`Sky::DAY`], scaled by `strength`.
+    pub fn add_sun_if_unlit(&mut self, strength: f32) -> Option<LightHandle> {
+        let sun = Light::directional(
+            Vec3::new(-0.35, -0.75, -0.55),
+            Vec3::new(1.0, 0.96, 0.9),
+            SUN_LUX * strength,
+        );
+        (self.scene.lights.is_empty() && strength > 0.0)
+            .then(|| self.scene.lights.add(sun.with_shadow(true)).ok())?
+    }
+}
+
+/// A rough figure in lux: all the lights' flux, spread over the box around the scene and them.
+fn mean_illuminance(scene: &Scene) -> f32 {
+    let lights = || scene.lights.iter().map(|(_, light)| light).filter(|light| light.enabled);
+    let places = crate::scene::Aabb::from_points(
+        lights().filter(Light::is_local).map(|light| light.position),
+    );
+    let size = 2.0 * scene.bounds().union(places).half_size();
+    let walls = 2.0 * size.length_squared();
+    let lux = |light: Light| {
+        let steradians = match light.kind {
+            LightKind::Directional => walls,
+            LightKind::Point => 4.0 * PI,
+            LightKind::Spot { outer, .. } => 2.0 * PI * (1.0 - outer.cos()),
+            LightKind::Area { size, .. } => PI * size.element_product(),
+        };
+        light.color.element_sum() / 3.0 * light.intensity * steradians / walls
+    };
+    Some(lights().map(lux).sum::<f32>()).filter(|lux| lux.is_finite()).unwrap_or(0.0)
+}

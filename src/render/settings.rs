@@ -1,0 +1,282 @@
+//! Everything about a frame that is not the scene or the camera.
+
+use std::{sync::Arc, time::Duration};
+
+use glam::Vec3;
+
+use super::{EnvironmentMap, RenderError};
+use crate::cluster::{Budget, Grid};
+
+/// How frames are drawn. Any field may change between two frames.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// How pixels find their lights.
+    pub shading: Shading,
+    /// The cluster grid. `None` starts from the default grid and refines it as more lights come into
+    /// view, which is faster with tens of thousands.
+    pub grid: Option<Grid>,
+    /// Caps on lights and indices. By default nothing is dropped.
+    pub budget: Budget,
+    /// From radiance to display white.
+    pub exposure: Exposure,
+    /// The background, and the ambient light that it gives.
+    pub sky: Sky,
+    /// Replaces `sky` as the background and as the source of ambient light.
+    pub environment: Option<Arc<EnvironmentMap>>,
+    /// Scales the sky or the environment map. 0 leaves only the scene's lights.
+    pub ambient: f32,
+    /// Distance and height fog.
+    pub fog: Option<Fog>,
+    /// From 0 to 1: how far the main light's diffuse term wraps past the terminator.
+    pub wrap: f32,
+    /// Shadow maps.
+    pub shadows: Shadows,
+    /// Temporal anti-aliasing, and several samples a pixel in a still.
+    pub anti_aliasing: bool,
+    /// The samples that [`Renderer::render_still`](super::Renderer::render_still) takes of a pixel.
+    pub still_samples: u32,
+    /// From 0 to 1: the share of light that spreads into a glow.
+    pub bloom: f32,
+    /// Shows one of the frame's inputs in place of the picture.
+    pub debug_view: Option<DebugView>,
+    /// Whether presenting waits for the display.
+    pub vsync: bool,
+    /// The time between frames, for exposure and shadow fades. `None` follows the clock; set it to
+    /// make a recording repeatable.
+    pub frame_interval: Option<Duration>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            shading: Shading::Deferred,
+            grid: None,
+            budget: Budget::default(),
+            exposure: Exposure::Automatic { compensation: 0.0 },
+            sky: Sky::NIGHT,
+            environment: None,
+            ambient: 1.0,
+            fog: None,
+            wrap: 0.0,
+            shadows: Shadows::default(),
+            anti_aliasing: true,
+            still_samples: 8,
+            bloom: 0.04,
+            debug_view: None,
+            vsync: true,
+            frame_interval: None,
+        }
+    }
+}
+
+impl Settings {
+    /// Whether frames read clustered lights. Clusters are built only if they do.
+    pub fn reads_clusters(&self) -> bool {
+        self.shading != Shading::Forward || self.debug_view.is_some()
+    }
+
+    pub(super) fn check(&self) -> Result<(), RenderError> {
+        const AMOUNT: &str = "finite and not negative";
+        let amount = |value: f32| (0.0..=f32::MAX).contains(&value);
+        let color = |color: Vec3| color.to_array().into_iter().all(amount);
+        let Self { sky, shadows, .. } = self;
+        let (Exposure::Ev100(stops) | Exposure::Automatic { compensation: stops }) = self.exposure;
+        let fog_is_valid = self.fog.is_none_or(|fog| {
+            color(fog.color)
+                && fog.base_height.is_finite()
+                && [fog.density, fog.height_density, fog.height_falloff].into_iter().all(amount)
+        });
+        let side = |size: u32| size.is_power_of_two() && (256..=8192).contains(&size);
+        [
+            (stops.abs() <= 40.0, "the exposure", "between -40 and 40 stops"),
+            (
+                [sky.zenith, sky.horizon, sky.ground, Vec3::splat(sky.stars)]
+                    .into_iter()
+                    .all(color),
+                "the sky",
+                AMOUNT,
+            ),
+            (amount(self.ambient), "the ambient factor", AMOUNT),
+            (fog_is_valid, "the fog", AMOUNT),
+            ((0.0..=1.0).contains(&self.wrap), "the wrap", "between 0 and 1"),
+            ((0.0..=1.0).contains(&self.bloom), "the bloom", "between 0 and 1"),
+            (
+                (1..=256).contains(&self.still_samples),
+                "the samples of a still",
+                "between 1 and 256",
+            ),
+            (shadows.cascades <= Shadows::MAX_CASCADES, "the number of cascades", "at most 4"),
+            (shadows.distance > 0.0, "the shadow distance", "above 0"),
+            (side(shadows.cascade_size), "the cascade size", "a power of two from 256 to 8192"),
+            (side(shadows.atlas_size), "the shadow atlas size", "a power of two from 256 to 8192"),
+            (
+                shadows.local_lights <= shadows.most_local_lights(),
+                "the number of shadowed lights",
+                "at most (atlas size / 64) squared: 4096 by default",
+            ),
+        ]
+        .into_iter()
+        .try_for_each(|(valid, name, expected)| RenderError::unless(valid, name, expected))
+    }
+}
+
+/// How pixels find their local lights.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Shading {
+    /// Through the clusters, whose lists each few pixels narrow further.
+    Deferred,
+    /// No clusters and no G-buffer: 16 lights in all, the nearest local ones among them.
+    Forward,
+    /// Deferred, with every pixel shading every visible light. A reference.
+    BruteForce,
+    /// Deferred, with every pixel walking its cluster's whole list. A reference.
+    PlainLoop,
+}
+
+/// How bright the picture is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Exposure {
+    /// Follows the picture's brightness.
+    Automatic {
+        /// In stops. Positive is brighter.
+        compensation: f32,
+    },
+    /// A photographic exposure value at ISO 100: `1.2 * 2^ev` cd/m² is display white.
+    Ev100(f32),
+}
+
+impl Exposure {
+    /// The factor from cd/m² to display white at an exposure value.
+    pub fn factor_of_ev100(ev100: f32) -> f32 {
+        1.0 / (1.2 * ev100.exp2())
+    }
+
+    /// The exposure value of a factor from cd/m² to display white.
+    pub fn ev100_of_factor(factor: f32) -> f32 {
+        -(1.2 * factor).log2()
+    }
+}
+
+/// A gradient sky, in linear cd/m². It lights surfaces as two hemispheres.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sky {
+    /// Straight up.
+    pub zenith: Vec3,
+    /// All around.
+    pub horizon: Vec3,
+    /// Straight down.
+    pub ground: Vec3,
+    /// The brightest stars. They give no light.
+    pub stars: f32,
+}
+
+impl Sky {
+    /// A clear night over a town.
+    pub const NIGHT: Self = Self {
+        zenith: Vec3::new(0.018, 0.032, 0.085),
+        horizon: Vec3::new(0.075, 0.085, 0.16),
+        ground: Vec3::new(0.025, 0.022, 0.028),
+        stars: 6.0,
+    };
+
+    /// Daylight at the scale that glTF viewers use, where an emissive factor of 1 shows clearly.
+    pub const DAY: Self = Self {
+        zenith: Vec3::new(0.38, 0.5, 0.72),
+        horizon: Vec3::new(0.7, 0.73, 0.78),
+        ground: Vec3::new(0.25, 0.235, 0.215),
+        stars: 0.0,
+    };
+
+    /// The same radiance from every direction.
+    pub const fn uniform(radiance: Vec3) -> Self {
+        Self { zenith: radiance, horizon: radiance, ground: radiance, stars: 0.0 }
+    }
+}
+
+/// Fog whose density is an even part plus a part that thins with height.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Fog {
+    /// The radiance of thick fog, in linear cd/m².
+    pub color: Vec3,
+    /// The even part: extinction per metre.
+    pub density: f32,
+    /// The other part's extinction per metre at `base_height`.
+    pub height_density: f32,
+    /// That part thins by `e^-height_falloff` for each metre above `base_height`.
+    pub height_falloff: f32,
+    /// A world Y.
+    pub base_height: f32,
+}
+
+/// Shadow maps, for the lights that ask for them with `casts_shadow`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Shadows {
+    /// The main light's cascades, up to 4. 0 turns its shadow off.
+    pub cascades: u32,
+    /// Texels along a cascade's side.
+    pub cascade_size: u32,
+    /// The view depth that cascades reach at most. Less is sharper. In a smaller scene they shrink.
+    pub distance: f32,
+    /// How many local lights have a shadow at once: those that matter most to the picture.
+    pub local_lights: usize,
+    /// Texels along the side of the atlas that local lights share.
+    pub atlas_size: u32,
+}
+
+impl Shadows {
+    pub(super) const MAX_CASCADES: u32 = 4;
+
+    /// As many as fit at the smallest size of map.
+    fn most_local_lights(&self) -> usize {
+        (self.atlas_size as usize / 64).pow(2)
+    }
+}
+
+impl Default for Shadows {
+    fn default() -> Self {
+        Self {
+            cascades: Self::MAX_CASCADES,
+            cascade_size: 2048,
+            distance: 250.0,
+            local_lights: 16,
+            atlas_size: 4096,
+        }
+    }
+}
+
+/// Something to show in place of the picture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum DebugView {
+    /// Lights in each pixel's cluster, as a heat map with a legend.
+    LightCount,
+    /// The grid's depth slices.
+    Slices,
+    /// The main light's cascades.
+    Cascades,
+    /// Base colour.
+    Albedo,
+    /// World-space normals.
+    Normals,
+    /// Occlusion in red, roughness in green, metalness in blue.
+    Material,
+    /// Emission after exposure.
+    Emission,
+    /// View depth: white at the eye, black at 1 km.
+    Depth,
+}
+
+impl DebugView {
+    /// Every view.
+    pub const ALL: [Self; 8] = [
+        Self::LightCount,
+        Self::Slices,
+        Self::Cascades,
+        Self::Albedo,
+        Self::Normals,
+        Self::Material,
+        Self::Emission,
+        Self::Depth,
+    ];
+}
