@@ -1,0 +1,63 @@
+//! The `froxel` program. Results go to standard output and messages to standard error.
+
+mod bench;
+mod clusters;
+mod info;
+mod options;
+mod output;
+mod profile;
+mod render;
+mod shader;
+mod verify;
+
+use std::{io::Write, process::ExitCode};
+
+use clap::{Parser, Subcommand};
+
+/// Clustered lighting for thousands of moving lights.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Draws one picture without a window
+    Render(render::Args),
+    /// Checks the clusters against brute force at every pixel, and prints how many disagree
+    Verify(verify::Args),
+    /// Times frames while the camera sways
+    Bench(bench::Args),
+    /// Prints one cluster build as JSON; needs no GPU
+    Clusters(clusters::Args),
+    /// Lists devices, back ends, limits and the SIMD level
+    Info(info::Args),
+    /// Prints the cluster lookup for another engine, or a built-in shader to override
+    Shader(shader::Args),
+}
+
+fn main() -> ExitCode {
+    env_logger::Builder::from_env(env_logger::Env::default().default_filter_or("froxel=info"))
+        .format(|out, record| match record.level() {
+            log::Level::Info => writeln!(out, "{}", record.args()),
+            level => writeln!(out, "{}: {}", level.as_str().to_lowercase(), record.args()),
+        })
+        .init();
+    let result = match Cli::parse().command {
+        Command::Render(args) => args.options.run(|setup| args.run(setup)),
+        Command::Verify(args) => args.options.run(|setup| args.run(setup)),
+        Command::Bench(args) => args.options.run(|setup| args.run(setup)),
+        Command::Clusters(args) => args.options.run(|setup| args.run(setup)),
+        Command::Info(args) => args.run(),
+        Command::Shader(args) => args.run(),
+    };
+    let Err(error) = result else { return ExitCode::SUCCESS };
+    let reader_left = |error: &std::io::Error| error.kind() == std::io::ErrorKind::BrokenPipe;
+    if error.downcast_ref().is_some_and(reader_left) {
+        return ExitCode::SUCCESS;
+    }
+    eprintln!("error: {error:#}");
+    if error.is::<options::WrongUsage>() { ExitCode::from(2) } else { ExitCode::FAILURE }
+}

@@ -1,0 +1,265 @@
+//! The options that the commands share, and the scene and settings that they add up to.
+
+use std::{ops::RangeInclusive, path::PathBuf, str::FromStr, sync::Arc};
+
+use anyhow::{Result, ensure};
+use froxel::{
+    Budget, Camera, ClusterBuilder, Grid, Renderer, RendererOptions, Settings, Stage, View,
+    glam::UVec2,
+    light::MAX_LOCAL_LIGHTS,
+    render::{
+        Backend, DebugView, EnvironmentMap, Exposure, Fog, RenderError, Shading, ValidationLog,
+    },
+};
+
+use crate::profile::Capture;
+
+/// A fault in the command line that only shows once the scene is loaded.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct WrongUsage(pub String);
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// A .gltf or .glb file [default: the built-in town]
+    pub scene: Option<PathBuf>,
+
+    /// The scene's camera to look through [default: its first, else one that frames it]
+    #[arg(long, value_name = "N", help_heading = "Scene")]
+    camera: Option<usize>,
+    /// Scatters N moving lights, every fifth a spot [default: 4096 in the town]
+    #[arg(long, value_name = "N", value_parser = within(0..=MAX_LOCAL_LIGHTS), help_heading = "Scene")]
+    lights: Option<usize>,
+    /// Scatters N small moving objects
+    #[arg(long, value_name = "N", value_parser = within(0..=Stage::MAX_SCATTERED_INSTANCES), help_heading = "Scene")]
+    instances: Option<usize>,
+    /// Picks another scattering
+    #[arg(long, value_name = "S", default_value_t = 0, help_heading = "Scene")]
+    pub seed: u64,
+    /// The moment of the animation
+    #[arg(long, value_name = "SECONDS", default_value_t = 0.0, value_parser = within(0.0..=1e9), help_heading = "Scene")]
+    time: f64,
+
+    /// Keeps at most N local lights, the nearest visible ones
+    #[arg(long, value_name = "N", help_heading = "Clusters")]
+    max_lights: Option<usize>,
+    /// Keeps at most N entries in the light lists
+    #[arg(long, value_name = "N", help_heading = "Clusters")]
+    max_indices: Option<usize>,
+    /// Columns, rows and slices [default: 16x9x24, finer when drawing very many lights]
+    #[arg(long, value_name = "XxYxZ", value_parser = parse_grid, help_heading = "Clusters")]
+    grid: Option<Grid>,
+    /// Worker threads [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = within(1..=1024usize), help_heading = "Clusters")]
+    threads: Option<usize>,
+
+    /// The picture's size in pixels
+    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = parse_size, help_heading = "Picture")]
+    pub size: UVec2,
+    /// How pixels find their lights
+    #[arg(long, value_enum, default_value = "deferred", help_heading = "Picture")]
+    shading: Shading,
+    /// A fixed exposure [default: automatic, or 0 without a GPU]
+    #[arg(long, value_name = "EV100", allow_negative_numbers = true, value_parser = within(-40.0..=40.0f32), help_heading = "Picture")]
+    exposure: Option<f32>,
+    /// Scales the sky and the default sun; 0 leaves only the scene's lights
+    #[arg(long, value_name = "FACTOR", default_value_t = 1.0, value_parser = within(0.0..=1e9f32), help_heading = "Picture")]
+    ambient: f32,
+    /// Lights the scene with an environment map
+    #[arg(long, value_name = "FILE.hdr", help_heading = "Picture")]
+    env: Option<PathBuf>,
+    /// Up to N local lights cast shadows [default: 16 lamps in the town, none in a file]
+    #[arg(long, value_name = "N", value_parser = within(0..=4096usize), help_heading = "Picture")]
+    shadows: Option<usize>,
+    /// The main light's shadow cascades
+    #[arg(long, value_name = "N", default_value_t = 4, value_parser = within(0..=4u32), help_heading = "Picture")]
+    cascades: u32,
+    /// Distance fog, as extinction per metre; 0 turns all fog off
+    #[arg(long, value_name = "DENSITY", value_parser = within(0.0..=1e6f32), help_heading = "Picture")]
+    fog: Option<f32>,
+    /// Wraps the main light past the terminator, from 0 to 1
+    #[arg(long, value_name = "SHARE", value_parser = within(0.0..=1.0f32), help_heading = "Picture")]
+    wrap: Option<f32>,
+    /// The share of light that spreads into a glow, from 0 to 1
+    #[arg(long, value_name = "SHARE", value_parser = within(0.0..=1.0f32), help_heading = "Picture")]
+    bloom: Option<f32>,
+    /// Anti-aliasing samples in a saved picture; 1 turns anti-aliasing off everywhere
+    #[arg(long, value_name = "N", default_value_t = 8, value_parser = within(1..=256u32), help_heading = "Picture")]
+    samples: u32,
+    /// Shows one of the frame's inputs in place of the picture
+    #[arg(long, value_name = "VIEW", value_enum, help_heading = "Picture")]
+    debug_view: Option<DebugView>,
+
+    /// [default: Vulkan, else OpenGL; a real GPU before a software one]
+    #[arg(long, value_enum, help_heading = "Device")]
+    backend: Option<Backend>,
+    /// A folder of .wgsl files that replace the built-in ones of the same names
+    #[arg(long, value_name = "DIR", help_heading = "Device")]
+    shaders: Option<PathBuf>,
+    /// Fails if Vulkan's validation layer or OpenGL's debug output reports anything
+    #[arg(long, help_heading = "Device")]
+    validate: bool,
+    /// Saves a puffin capture
+    #[arg(long, value_name = "FILE.puffin", help_heading = "Device")]
+    profile: Option<PathBuf>,
+}
+
+/// What a command works on.
+pub struct Setup {
+    pub stage: Stage,
+    pub camera: Camera,
+    pub settings: Settings,
+    pub size: UVec2,
+    pub renderer_options: RendererOptions,
+}
+
+impl Options {
+    /// Runs a command, then saves the profile and judges validation, which also covers shutdown.
+    pub fn run(&self, command: impl FnOnce(Setup) -> Result<()>) -> Result<()> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0));
+        pool.thread_name(|index| format!("worker {index}")).build_global()?;
+        let capture = self.profile.as_deref().map(Capture::start).transpose()?;
+        let validation = self.validate.then(ValidationLog::default);
+        command(self.set_up(validation.clone())?)?;
+        capture.map(Capture::save).transpose()?;
+        let messages = validation.map_or(0, |log| log.messages().len());
+        ensure!(messages == 0, "validation reported {messages} messages");
+        Ok(())
+    }
+
+    fn set_up(&self, validation: Option<ValidationLog>) -> Result<Setup> {
+        let mut stage = self.scene.as_ref().map_or_else(|| Ok(Stage::demo()), Stage::load)?;
+        let seed = self.seed;
+        if self.lights.is_some() || seed != 0 {
+            stage.scatter_lights(self.lights.unwrap_or(stage.scattered_light_count()), seed)?;
+        }
+        if let Some(count) = self.instances {
+            stage.scatter_instances(count, seed)?;
+        }
+        stage.set_time(self.time);
+        let look =
+            if self.scene.is_some() { Settings::for_file(&stage) } else { Settings::for_demo() };
+        let settings = self.settings(look)?;
+        if settings.environment.is_none() {
+            stage.add_sun_if_unlit(self.ambient);
+        }
+        if self.shadows.is_some_and(|count| count > 0) {
+            let local: Vec<_> =
+                stage.scene.lights.iter().filter(|(_, light)| light.is_local()).collect();
+            local.into_iter().try_for_each(|(handle, light)| {
+                stage.scene.lights.set(handle, light.with_shadow(true))
+            })?;
+        }
+        let renderer_options = RendererOptions {
+            backend: self.backend,
+            validation,
+            shader_overrides: self.shaders.clone(),
+        };
+        Ok(Setup {
+            camera: self.camera(&stage)?,
+            stage,
+            settings,
+            size: self.size,
+            renderer_options,
+        })
+    }
+
+    fn camera(&self, stage: &Stage) -> Result<Camera, WrongUsage> {
+        let aspect = self.size.x as f32 / self.size.y as f32;
+        match (stage.cameras.get(self.camera.unwrap_or(0)), self.camera) {
+            (Some(camera), _) => {
+                Ok(Camera { projection: camera.projection.with_aspect(aspect), ..*camera })
+            }
+            (None, None) => Ok(stage.framing_camera(aspect)),
+            (None, Some(index)) => {
+                let count = stage.cameras.len();
+                Err(WrongUsage(format!(
+                    "--camera {index}: the scene has {count} cameras, numbered from 0"
+                )))
+            }
+        }
+    }
+
+    fn settings(&self, look: Settings) -> Result<Settings, RenderError> {
+        let mut budget = Budget::UNLIMITED;
+        if self.max_lights.is_some() || self.max_indices.is_some() {
+            let (max_lights, max_indices) =
+                (self.max_lights.unwrap_or(usize::MAX), self.max_indices.unwrap_or(usize::MAX));
+            budget = Budget { max_lights, max_indices, ..Budget::PRESET };
+        }
+        let fog = look.fog.unwrap_or(Fog { color: look.sky.horizon, ..Fog::default() });
+        Ok(Settings {
+            shading: self.shading,
+            grid: self.grid,
+            budget,
+            exposure: self.exposure.map_or(look.exposure, Exposure::Ev100),
+            environment: self.env.as_ref().map(EnvironmentMap::load).transpose()?.map(Arc::new),
+            ambient: self.ambient,
+            fog: self
+                .fog
+                .map_or(look.fog, |density| (density > 0.0).then_some(Fog { density, ..fog })),
+            wrap: self.wrap.unwrap_or(look.wrap),
+            shadows: froxel::render::Shadows {
+                cascades: self.cascades,
+                local_lights: self.shadows.unwrap_or(look.shadows.local_lights),
+                ..look.shadows
+            },
+            anti_aliasing: self.samples > 1,
+            still_samples: self.samples,
+            bloom: self.bloom.unwrap_or(look.bloom),
+            debug_view: self.debug_view,
+            ..look
+        })
+    }
+}
+
+impl Setup {
+    pub fn renderer(&self) -> Result<Renderer> {
+        let mut renderer = Renderer::headless(self.size.x, self.size.y, &self.renderer_options)?;
+        renderer.settings = self.settings.clone();
+        log::info!("{} on {}", renderer.device().backend, renderer.device().name);
+        Ok(renderer)
+    }
+
+    /// For the commands that need no GPU.
+    pub fn builder(&self) -> Result<ClusterBuilder> {
+        let mut builder = ClusterBuilder::new();
+        builder.set_grid(self.settings.grid.unwrap_or_default())?;
+        builder.set_budget(self.settings.budget);
+        Ok(builder)
+    }
+
+    /// With no picture to measure, automatic exposure is EV 0.
+    pub fn view_without_gpu(&self, camera: Camera) -> View {
+        let ev100 = if let Exposure::Ev100(ev100) = self.settings.exposure { ev100 } else { 0.0 };
+        View { camera, exposure: Exposure::factor_of_ev100(ev100) }
+    }
+}
+
+pub fn within<T>(range: RangeInclusive<T>) -> impl Fn(&str) -> Result<T, String> + Clone
+where
+    T: FromStr + PartialOrd + Clone + std::fmt::Display,
+{
+    move |text| {
+        let number = text.parse().ok().filter(|number| range.contains(number));
+        number.ok_or_else(|| format!("expected a number from {} to {}", range.start(), range.end()))
+    }
+}
+
+fn parse_sides<const N: usize>(text: &str, example: &str) -> Result<[u32; N], String> {
+    let sides: Option<Vec<u32>> =
+        text.split(['x', 'X']).map(|side| side.parse().ok().filter(|&side| side > 0)).collect();
+    sides
+        .and_then(|sides| sides.try_into().ok())
+        .ok_or_else(|| format!("expected {N} numbers above 0, like {example}"))
+}
+
+fn parse_size(text: &str) -> Result<UVec2, String> {
+    parse_sides(text, "1920x1080").map(UVec2::from)
+}
+
+fn parse_grid(text: &str) -> Result<Grid, String> {
+    let [columns, rows, slices] = parse_sides(text, "16x9x24")?;
+    let grid = Grid::new(columns, rows, slices);
+    grid.validate().map(|()| grid).map_err(|error| error.to_string())
+}

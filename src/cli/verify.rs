@@ -1,0 +1,36 @@
+//! `froxel verify`.
+
+use std::io::{Write, stdout};
+
+use anyhow::{Result, bail, ensure};
+use froxel::image::ImageFormat;
+
+use crate::{
+    options::{Options, Setup, WrongUsage},
+    output::{ImagePath, OutputFile},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Saves the picture as a .png, with the pixels that disagree in solid red
+    #[arg(short, long, value_name = "FILE", value_parser = ImagePath::parser(&[ImageFormat::Png]))]
+    output: Option<ImagePath>,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+impl Args {
+    pub fn run(&self, setup: Setup) -> Result<()> {
+        if setup.settings.shading == froxel::render::Shading::Forward {
+            bail!(WrongUsage(
+                "--shading forward uses no clusters, so there is nothing to verify".into()
+            ));
+        }
+        let file = self.output.as_ref().map(|output| OutputFile::new(&output.path)).transpose()?;
+        let verification = setup.renderer()?.verify(&setup.stage.scene, &setup.camera)?;
+        file.map(|file| file.save_image(verification.picture, ImageFormat::Png)).transpose()?;
+        let printed = writeln!(stdout(), "{} red pixels", verification.red_pixels);
+        ensure!(verification.red_pixels == 0, "the clusters and brute force disagree");
+        Ok(printed?)
+    }
+}
