@@ -1,16 +1,21 @@
 //! A camera for a scene that has none.
 
-use glam::{BVec3, Vec3, vec2, vec3};
+use glam::{BVec3, Vec3, Vec3Swizzles, vec2, vec3};
 
-use super::{Aabb, Stage};
+use super::surfaces::Surfaces;
+use super::{Aabb, Stage, courtyard};
 use crate::camera::{Camera, Projection};
 
 const Y_FOV: f32 = 0.7;
+const LEVEL_Y_FOV: f32 = 1.0;
+/// A scene that is narrower than this many metres is an object, not a level.
+const LEVEL_WIDTH: f32 = 25.0;
 
 impl Stage {
     /// A camera that frames the scene in a picture whose width over height is `aspect`.
     ///
     /// A flat, upright scene is seen from the front (+Z), and others from the front, right and above.
+    /// A level of 25 m or more, with walls all round an open court, is seen from inside.
     pub fn framing_camera(&self, aspect: f32) -> Camera {
         let aspect = if aspect.is_normal() { aspect.abs() } else { 1.0 };
         let mut bounds = self.scene.bounds();
@@ -22,13 +27,24 @@ impl Stage {
             let center = Some(bounds.center()).filter(|c| c.is_finite()).unwrap_or_default();
             bounds = Aabb { min: center - 1.0, max: center + 1.0 };
         }
+        if 2.0 * bounds.half_size().xz().min_element() >= LEVEL_WIDTH
+            && let Some((eye, target)) = courtyard::best_view(&Surfaces::of(&self.scene))
+        {
+            let lens = Projection::perspective(
+                LEVEL_Y_FOV,
+                aspect,
+                0.1,
+                4.0 * bounds.half_size().length(),
+            );
+            return Camera::look_at(eye, target, lens);
+        }
         from_outside(bounds, aspect)
     }
 }
 
 fn from_outside(bounds: Aabb, aspect: f32) -> Camera {
     let half = bounds.half_size();
-    let toward_eye = if half.z < 0.4 * half.x.min(half.y) {
+    let toward_eye = if half.z < 0.7 * half.x.min(half.y) {
         Vec3::Z
     } else if half.y < 0.1 * half.x.min(half.z) {
         vec3(0.0, 1.0, 0.9)

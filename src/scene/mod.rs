@@ -5,6 +5,7 @@
 
 mod aabb;
 mod asset;
+mod courtyard;
 mod demo;
 mod error;
 mod framing;

@@ -15,7 +15,17 @@ use super::{
 use crate::light::{Light, LightError, LightHandle, LightSet, MAX_LOCAL_LIGHTS};
 
 /// What the scattered lights give a surface on average, in lux.
-const ILLUMINANCE: f32 = 20.0;
+const ILLUMINANCE: f32 = 15.0;
+/// A loop of hues: gold, amber, red, pink, blue, azure, green.
+const PALETTE: [Vec3; 7] = [
+    vec3(1.0, 0.6, 0.12),
+    vec3(1.0, 0.34, 0.05),
+    vec3(1.0, 0.13, 0.06),
+    vec3(0.9, 0.1, 0.45),
+    vec3(0.1, 0.18, 1.0),
+    vec3(0.05, 0.55, 1.0),
+    vec3(0.1, 0.9, 0.5),
+];
 /// Orbits share this many rhythms, so that a frame takes no sine per orbit.
 const RHYTHMS: usize = 256;
 
@@ -159,13 +169,11 @@ impl Swarm {
     fn color(&self, position: Vec3, rng: &mut Rng) -> Vec3 {
         let place = position / self.range;
         let drift = place.dot(vec3(0.13, 0.09, 0.11)) + 0.2 * place.dot(vec3(0.7, 0.4, -0.9)).sin();
-        let hue = drift + 0.4 * rng.f32();
-        let color = vec3(0.0, 1.0, 2.0).map(|channel| {
-            let from_peak = ((hue - channel / 3.0).rem_euclid(1.0) - 0.5).abs();
-            0.03 + (6.0 * from_peak - 1.0).clamp(0.0, 1.0).powi(2)
-        });
+        let hue = (drift + 0.35 * rng.f32()).rem_euclid(1.0) * PALETTE.len() as f32;
+        let [from, to] = [0, 1].map(|step| PALETTE[(hue as usize + step) % PALETTE.len()]);
+        let color = from.lerp(to, hue.fract());
         // Halfway to equal luminance: blue is not lost, and does not burn out either.
-        color * 1.4 / color.dot(vec3(0.2126, 0.7152, 0.0722)).sqrt()
+        color * 1.5 / color.dot(vec3(0.2126, 0.7152, 0.0722)).sqrt()
     }
 }
 

@@ -74,7 +74,7 @@ impl Stage {
     /// surfaces, as those were when anything was first scattered. Every fifth is a spot pointing
     /// down, and none casts a shadow.
     ///
-    /// More lights are smaller and dimmer, so that surfaces get about 20 lux at any count. The
+    /// More lights are smaller and dimmer, so that surfaces get about 15 lux at any count. The
     /// scene's other lights count toward [`MAX_LOCAL_LIGHTS`](crate::light::MAX_LOCAL_LIGHTS), and
     /// take their places from `count` when it is at that limit.
     pub fn scatter_lights(&mut self, count: usize, seed: u64) -> Result<(), LightError> {

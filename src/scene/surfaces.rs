@@ -69,6 +69,10 @@ impl Surfaces {
         surfaces
     }
 
+    pub fn triangles(&self) -> &[[Vec3; 3]] {
+        &self.triangles
+    }
+
     /// A point chosen evenly by area.
     pub fn sample(&self, rng: &mut Rng) -> SurfacePoint {
         let last = self.triangles.len() - 1;

@@ -65,8 +65,8 @@ fn build() -> Built<Stage> {
     stage.add_generated_light(moon.with_shadow(true))?;
     let lens = |degrees: f32| Projection::perspective(degrees.to_radians(), 16.0 / 9.0, 0.1, 300.0);
     stage.cameras = vec![
-        Camera::look_at(vec3(-3.0, 7.0, 21.0), vec3(5.0, 3.6, -30.0), lens(50.0)),
-        Camera::look_at(vec3(-7.6, 1.7, 13.5), vec3(3.0, 3.6, -20.0), lens(60.0)),
+        Camera::look_at(vec3(-3.2, 6.4, 19.0), vec3(4.0, 3.4, -30.0), lens(50.0)),
+        Camera::look_at(vec3(6.9, 1.7, -5.5), vec3(-1.0, 4.2, -40.0), lens(60.0)),
     ];
     stage.surfaces = Some(Surfaces::new(perches));
     stage.scatter_lights(SCATTERED_LIGHTS, 0)?;
@@ -112,6 +112,7 @@ impl Town {
                 let middle = vec3(side * distance, 0.0, block);
                 if middle.distance(SQUARE) > 12.0 {
                     plots.extend(terrace(middle, -side * facing * FRAC_PI_2, HOUSES_PER_BLOCK));
+                    self.perches.extend(end_walls(middle));
                 }
             }
             plots.extend(terrace(vec3(side * 26.4, 0.0, TOWN_LENGTH.start + 5.0), 0.0, 7));
@@ -132,11 +133,12 @@ impl Town {
         let bank = CANAL_HALF_WIDTH;
         let lamps = [both_banks(bank + 0.9, &[-11.5, 0.0, 11.5]), both_banks(36.8, &[6.0])];
         self.place(props::street_lamp(), lamps.concat())?;
-        self.place(props::tree(rng), both_banks(bank + 1.9, &[-6.0]))?;
+        // The nearest pair would hide the town from the cameras.
+        self.place(props::tree(rng), both_banks(bank + 1.9, &[-6.0]).into_iter().skip(2))?;
         self.place(props::bollard(), both_banks(bank + 0.3, &[-9.0, -6.0, -3.0, 3.0, 6.0, 9.0]))?;
         let crossings = BLOCKS.windows(2).map(|pair| (pair[0] + pair[1]) / 2.0);
         self.place(props::bridge(), crossings.map(|z| spot(Vec3::Z * z, 0.0)))?;
-        let garlands = [4.5, -38.0, -48.0, -58.0, -72.0].map(|z| spot(vec3(0.0, 6.5, z), 0.0));
+        let garlands = [-38.0, -48.0, -58.0, -72.0, -84.0].map(|z| spot(vec3(0.0, 6.5, z), 0.0));
         self.place(props::garland(QUAY_EDGE), garlands)?;
         for (tint, x, berths) in [
             (vec3(0.5, 0.08, 0.05), 4.1, [6.5, -21.0, -52.0]),
@@ -172,6 +174,16 @@ fn terrace(middle: Vec3, yaw: f32, houses: usize) -> impl Iterator<Item = Affine
     (0..houses).map(move |house| {
         let along = (house as f32 - (houses - 1) as f32 / 2.0) * HOUSE_WIDTH;
         spot(middle, yaw) * spot(vec3(along, 0.0, 0.25 * (house % 2) as f32), 0.0)
+    })
+}
+
+/// The two side walls that a block shows to the cross streets. Its others are hidden.
+fn end_walls(middle: Vec3) -> impl Iterator<Item = [Vec3; 3]> {
+    let center = vec3(0.0, 3.5, HOUSE_WIDTH * HOUSES_PER_BLOCK as f32 / 2.0);
+    let wall = rectangle(center, Vec3::X * HOUSE_DEPTH, Vec3::Y * 7.0);
+    [0.0, PI].into_iter().flat_map(move |yaw| {
+        let [a, b, c, d] = wall.map(|corner| spot(middle, yaw).transform_point3(corner));
+        [[a, b, c], [a, c, d]]
     })
 }
 

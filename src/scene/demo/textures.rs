@@ -87,7 +87,7 @@ pub fn cobbles(uv: Vec2) -> Texel {
     let level = noise(uv, 4) * 1.3 - 0.35;
     let wet = ease(-0.15, 0.05, level - relief);
     let color = vec3(0.56, 0.55, 0.55).lerp(vec3(0.68, 0.62, 0.55), (stone * 7.0).fract());
-    let shade = (0.5 + 0.5 * dome) * (0.75 + 0.25 * stone) * (1.0 - 0.2 * wet);
+    let shade = (0.66 + 0.34 * dome) * (0.75 + 0.25 * stone) * (1.0 - 0.2 * wet);
     Texel::new(color * shade, relief.max(level) * 0.007, 0.42 - 0.24 * wet)
 }
 

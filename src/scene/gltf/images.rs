@@ -1,14 +1,17 @@
 //! PNG, JPEG, WebP and Basis Universal KTX2 images.
 
 use std::borrow::Cow;
+use std::fmt::Debug;
 use std::io::Cursor;
 
-use basisu::{DecodeFlags, TargetFormat, Transcoder};
+use basisu::{DecodeFlags, SourceFormat, TargetFormat, Transcoder};
+use bytemuck::pod_read_unaligned;
 use gltf::json;
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 
 use super::Source;
-use super::error::{Context, Fault, Result};
+use super::buffers::slice;
+use super::error::{Context, Fault, Result, ensure};
 use super::limits::{Allowance, max_pixels};
 use crate::scene::Texture;
 
@@ -56,15 +59,28 @@ fn decode_plain(bytes: &[u8], admit: impl Fn((u32, u32)) -> Result<()>) -> Resul
 }
 
 fn decode_ktx2(bytes: &[u8], admit: impl Fn((u32, u32)) -> Result<()>) -> Result<Texture> {
-    let fault = |error| {
+    // The transcoder allocates what these fields of the header say, so they are checked first.
+    let word = |offset| slice(bytes, offset, 4).map(|word| u32::from_le(pod_read_unaligned(word)));
+    let (width, height, layers) = (word(20)?, word(24)?, word(32)?);
+    admit((width, height))?;
+    ensure!(layers <= 1, "it is an array of {layers} images");
+    let inflated_bytes = u64::from(word(100)?) << 32 | u64::from(word(96)?);
+    let block_bytes = u64::from(width.div_ceil(4) * height.div_ceil(4)) * 16;
+    let fault = |cause: &dyn Debug| {
         Fault::invalid(format!(
-            "it is corrupt, or not the Basis Universal KTX2 that KHR_texture_basisu asks for \
-             ({error:?}); `ktx extract` converts other KTX2 files to PNG"
+            "it is corrupt, or not the ETC1S or UASTC that KHR_texture_basisu asks for \
+             ({cause:?}); `ktx extract` converts other KTX2 files to PNG"
         ))
     };
-    let transcoder = Transcoder::new(bytes).map_err(fault)?;
-    let (width, height) = transcoder.base_dimensions();
-    admit((width, height))?;
-    let rgba8 = transcoder.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE).map_err(fault)?;
-    Ok(Texture::new(width, height, rgba8)?)
+    if inflated_bytes > block_bytes {
+        return Err(fault(&format_args!("{inflated_bytes} bytes for {width}x{height} pixels")));
+    }
+    let transcoder = Transcoder::new(bytes).map_err(|error| fault(&error))?;
+    let rgba8 = match transcoder.source_format() {
+        SourceFormat::Etc1s | SourceFormat::UastcLdr => {
+            transcoder.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE)
+        }
+        other => return Err(fault(&other)),
+    };
+    Ok(Texture::new(width, height, rgba8.map_err(|error| fault(&error))?)?)
 }
