@@ -1,6 +1,6 @@
 //! A camera for a scene that has none.
 
-use glam::{BVec3, Vec3, Vec3Swizzles, vec2, vec3};
+use glam::{BVec3, Mat4, Vec3, Vec3Swizzles, vec2, vec3};
 
 use super::surfaces::Surfaces;
 use super::{Aabb, Stage, courtyard};
@@ -15,7 +15,8 @@ impl Stage {
     /// A camera that frames the scene in a picture whose width over height is `aspect`.
     ///
     /// A flat, upright scene is seen from the front (+Z), and others from the front, right and above.
-    /// A level of 25 m or more, with walls all round an open court, is seen from inside.
+    /// A level of 25 m or more, with walls all round an open court, is seen from inside. Looking
+    /// for that view takes tens of milliseconds, so keep the result.
     pub fn framing_camera(&self, aspect: f32) -> Camera {
         let aspect = if aspect.is_normal() { aspect.abs() } else { 1.0 };
         let mut bounds = self.scene.bounds();
@@ -23,27 +24,21 @@ impl Stage {
             let lights = self.scene.lights.iter().filter(|(_, light)| light.is_local());
             bounds = Aabb::from_points(lights.map(|(_, light)| light.position));
         }
-        if bounds.is_empty() || !bounds.half_size().length().is_normal() {
-            let center = Some(bounds.center()).filter(|c| c.is_finite()).unwrap_or_default();
-            bounds = Aabb { min: center - 1.0, max: center + 1.0 };
-        }
-        if 2.0 * bounds.half_size().xz().min_element() >= LEVEL_WIDTH
+        let center = Some(bounds.center()).filter(|center| center.is_finite()).unwrap_or_default();
+        let half =
+            Some(bounds.half_size()).filter(|half| half.length().is_normal()).unwrap_or(Vec3::ONE);
+        if 2.0 * half.xz().min_element() >= LEVEL_WIDTH
             && let Some((eye, target)) = courtyard::best_view(&Surfaces::of(&self.scene))
         {
-            let lens = Projection::perspective(
-                LEVEL_Y_FOV,
-                aspect,
-                0.1,
-                4.0 * bounds.half_size().length(),
-            );
+            let lens = Projection::perspective(LEVEL_Y_FOV, aspect, 0.1, 4.0 * half.length());
             return Camera::look_at(eye, target, lens);
         }
-        from_outside(bounds, aspect)
+        from_outside(center, half, aspect)
     }
 }
 
-fn from_outside(bounds: Aabb, aspect: f32) -> Camera {
-    let half = bounds.half_size();
+/// Frames the box that reaches `half` each way from `center`.
+fn from_outside(center: Vec3, half: Vec3, aspect: f32) -> Camera {
     let toward_eye = if half.z < 0.7 * half.x.min(half.y) {
         Vec3::Z
     } else if half.y < 0.1 * half.x.min(half.z) {
@@ -65,5 +60,7 @@ fn from_outside(bounds: Aabb, aspect: f32) -> Camera {
     });
     let distance = distances.fold(0.0, f32::max);
     let lens = lens.with_depth_range(0.01 * half.length(), 4.0 * (distance + half.length()));
-    Camera::look_at(bounds.center() + toward_eye.normalize() * distance, bounds.center(), lens)
+    // Turned first, since far from the origin the eye may round to the centre.
+    let turned = Camera::look_at(toward_eye.normalize() * distance, Vec3::ZERO, lens);
+    Camera { world_from_view: Mat4::from_translation(center) * turned.world_from_view, ..turned }
 }

@@ -133,6 +133,7 @@ fn the_framing_camera_sees_all_of_an_object_and_little_else() {
     }
     assert_near(File::triangle().load().framing_camera(1.5).forward(), [0.0, 0.0, -1.0]);
     Stage::default().framing_camera(0.0).validate().unwrap();
+    File::with_positions(&[[1e20; 3]; 3]).load().framing_camera(1.0).validate().unwrap();
 }
 
 #[test]

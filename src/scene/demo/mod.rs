@@ -9,6 +9,7 @@ mod paint;
 mod props;
 mod textures;
 
+use std::collections::BTreeMap;
 use std::f32::consts::{FRAC_PI_2, PI};
 use std::ops::Range;
 
@@ -75,7 +76,7 @@ fn build() -> Built<Stage> {
 
 struct Town {
     stage: Stage,
-    materials: Vec<MaterialHandle>,
+    materials: BTreeMap<Paint, MaterialHandle>,
     perches: Vec<[Vec3; 3]>,
 }
 
@@ -85,7 +86,7 @@ impl Town {
         for (paint, shape) in model.parts {
             let mesh = self.stage.scene.add_mesh(shape.into_mesh())?;
             for &place in &places {
-                let instance = Instance::new(mesh, self.materials[paint as usize], place);
+                let instance = Instance::new(mesh, self.materials[&paint], place);
                 let casts_shadow = paint.casts_shadow();
                 self.stage.scene.add_instance(Instance { casts_shadow, ..instance })?;
             }

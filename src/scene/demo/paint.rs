@@ -1,5 +1,7 @@
 //! The town's materials. Vertex colours tint them.
 
+use std::collections::BTreeMap;
+
 use glam::{Affine2, Vec2, Vec3, Vec4, vec3, vec4};
 use rayon::prelude::*;
 
@@ -33,7 +35,6 @@ pub enum Paint {
 }
 
 impl Paint {
-    /// In the order of declaration.
     const ALL: [Self; 17] = {
         use Paint::*;
         [
@@ -107,8 +108,7 @@ impl Paint {
     }
 }
 
-/// Adds every paint's material. A paint's number is its position in the result.
-pub fn add_materials(scene: &mut Scene) -> Result<Vec<MaterialHandle>, SceneError> {
+pub fn add_materials(scene: &mut Scene) -> Result<BTreeMap<Paint, MaterialHandle>, SceneError> {
     let bake = |(pattern, size, metres)| textures::bake(pattern, size).map(|maps| (maps, metres));
     let baked: Vec<_> = Paint::ALL.par_iter().map(|paint| paint.pattern().map(bake)).collect();
     let add = |(paint, baked): (Paint, Option<Result<([_; 3], f32), _>>)| {
@@ -123,7 +123,7 @@ pub fn add_materials(scene: &mut Scene) -> Result<Vec<MaterialHandle>, SceneErro
             material.normal_texture = normal;
             material.emissive_texture = color.filter(|_| material.emissive != Vec3::ZERO);
         }
-        scene.add_material(material)
+        Ok((paint, scene.add_material(material)?))
     };
     Paint::ALL.into_iter().zip(baked).map(add).collect()
 }
