@@ -211,7 +211,7 @@ impl Core {
         let lights = self.frame.enabled;
         self.size_crew(self.stats.visible.min(lights), in_a_run);
         self.frame.cull(&mut self.crew);
-        let visible = self.frame.chunks.iter().map(|chunk| chunk.len).sum();
+        let visible = self.frame.chunks.iter().map(|chunk| chunk.lights.len).sum();
         let skipped = self.frame.chunks.iter().map(|chunk| chunk.skipped).sum();
         let culled = Instant::now();
 

@@ -20,70 +20,79 @@ use super::volume::Volume;
 /// Stands for no bound, and stays finite in sums.
 pub(super) const UNBOUNDED: f32 = 1e37;
 
-/// The least and greatest column, row, column + row and column - row of each cone of a block, less
-/// the [`Volume`]'s tile offset.
+/// A cone whose sphere's radius is less than this many tiles gets no diagonal bounds.
+const DIAGONAL_TILES: f32 = 2.5;
+
+/// The least and greatest column, row, column + row and column - row, less the [`Volume`]'s tile
+/// offset.
 pub(super) type Extents = [[Column<f32>; 2]; 4];
 
-pub(super) struct Outlines {
-    sphere: [Column<f32>; 4],
-    row: Column<u32>,
+/// The cones of a block, nearest first.
+pub(super) struct Cones {
+    pub lights: Block,
     cone: [[f32; 4]; BLOCK + PAD],
-    extents: Extents,
+    pub extents: Extents,
 }
 
-impl Default for Outlines {
+impl Default for Cones {
     fn default() -> Self {
-        let (sphere, row, extents) = Default::default();
-        Self { sphere, row, cone: [[0.0; 4]; BLOCK + PAD], extents }
+        let (lights, extents) = Default::default();
+        Self { lights, cone: [[0.0; 4]; BLOCK + PAD], extents }
     }
 }
 
-/// The extents of the block's cones, in order, if it has any.
-#[inline(always)]
-pub(super) fn outline<'a, S: Simd>(
-    simd: S,
-    frame: &Frame,
-    region: &Region,
-    block: &Block,
-    out: &'a mut Outlines,
-) -> Option<&'a Extents> {
-    let volume = &frame.volume;
-    let mut len = 0;
-    for at in (0..block.len).step_by(lanes::<S>()) {
-        let is_cone = is_cone(simd, block, at);
-        for (to, from) in out.sphere.iter_mut().zip(&block.sphere) {
-            store(load(simd, &from.0, at).compress(is_cone), &mut to.0, len);
+impl Cones {
+    /// Finds the extents, and returns whether any diagonal is bounded.
+    #[inline(always)]
+    pub fn outline<S: Simd>(&mut self, simd: S, frame: &Frame, region: &Region) -> bool {
+        let (volume, cones) = (&frame.volume, &frame.bounds().cone[..]);
+        let mut pending =
+            self.cone.iter_mut().zip(&self.lights.rank.0[..self.lights.len]).peekable();
+        for shell in frame.shells.iter() {
+            let rows = &shell.row[..shell.kept(frame.kept)];
+            let place = |rank: u32| rank as usize - shell.first;
+            while let Some((cone, &rank)) = pending.next_if(|(_, rank)| place(**rank) < rows.len())
+            {
+                *cone = cones[rows[place(rank)] as usize];
+            }
         }
-        store(load_words(simd, &block.row.0, at).compress(is_cone), &mut out.row.0, len);
-        len += count(is_cone);
-    }
-    if len == 0 || !volume.keeps_angles() {
-        return None;
-    }
-    let cones = &frame.bounds().cone;
-    for (cone, &row) in out.cone.iter_mut().zip(&out.row.0[..len]) {
-        *cone = cones[row as usize];
-    }
 
-    let scale = volume.tile_scale;
-    let axes = [scale * Vec2::X, scale * Vec2::Y, scale, scale * Vec2::new(1.0, -1.0)];
-    let axes = axes.map(Vec2::normalize_and_length);
-    let depths = [volume.edges[region.slice], volume.edges[region.slice + 1]];
-    for at in (0..len).step_by(lanes::<S>()) {
-        let sector = Sector::new(simd, volume, depths, out, at);
-        for (&(axis, scale), [least, greatest]) in axes.iter().zip(&mut out.extents) {
-            let extent = sector.extent(simd, volume, axis);
-            let unbounded = splat(simd, UNBOUNDED);
-            store(sector.overflows.select(-unbounded, extent.least * scale), &mut least.0, at);
-            store(sector.overflows.select(unbounded, extent.greatest * scale), &mut greatest.0, at);
+        let scale = volume.tile_scale;
+        let (diagonal, length) = scale.normalize_and_length();
+        let axes = [
+            (Vec2::X, scale.x),
+            (Vec2::Y, scale.y),
+            (diagonal, length),
+            (diagonal * Vec2::new(1.0, -1.0), length),
+        ];
+        let depths = [volume.edges[region.slice], volume.edges[region.slice + 1]];
+        let unbounded = splat(simd, UNBOUNDED);
+        let mut any_diagonal = false;
+        for at in batches::<S, BLOCK>(self.lights.len) {
+            let size =
+                self.lights.sphere[3].get(simd, at).abs() * (scale.max_element() / DIAGONAL_TILES);
+            let depth = self.lights.sphere[2]
+                .get(simd, at)
+                .mul_add(volume.perspective, volume.orthographic);
+            let is_large = size.simd_gt(depth) & is_below::<S>(counting(simd, at), self.lights.len);
+            any_diagonal |= is_large.any_true();
+            let sector = Sector::new(simd, volume, depths, self, at);
+            for (index, [least, greatest]) in self.extents.iter_mut().enumerate() {
+                let (axis, scale) = axes[index];
+                let mut bounds = (-unbounded, unbounded);
+                if index < 2 || is_large.any_true() {
+                    let extent = sector.extent(simd, volume, axis);
+                    let wanted =
+                        if index < 2 { sector.is_sound } else { sector.is_sound & is_large };
+                    bounds.0 = wanted.select(extent.least * scale, bounds.0);
+                    bounds.1 = wanted.select(extent.greatest * scale, bounds.1);
+                }
+                least.set(at, bounds.0);
+                greatest.set(at, bounds.1);
+            }
         }
+        any_diagonal
     }
-    Some(&out.extents)
-}
-
-#[inline(always)]
-pub(super) fn is_cone<S: Simd>(simd: S, block: &Block, at: usize) -> Mask<S> {
-    load(simd, &block.sphere[3].0, at).simd_lt(0.0) & counting(simd, at).simd_lt(block.len as u32)
 }
 
 struct Sector<S: Simd> {
@@ -94,8 +103,8 @@ struct Sector<S: Simd> {
     sin: Floats<S>,
     depths: [f32; 2],
     sections: [Section<S>; 2],
-    /// Too far away for its position to be squared.
-    overflows: Mask<S>,
+    /// Near enough for its position to be squared.
+    is_sound: Mask<S>,
 }
 
 /// Where one of the slice's planes cuts a sector's sphere.
@@ -153,7 +162,7 @@ impl<S: Simd> Section<S> {
 
 impl<S: Simd> Sector<S> {
     #[inline(always)]
-    fn new(simd: S, volume: &Volume, depths: [f32; 2], cones: &Outlines, at: usize) -> Self {
+    fn new(simd: S, volume: &Volume, depths: [f32; 2], cones: &Cones, at: usize) -> Self {
         let [world_x, world_y, world_z, spread] = load_quads(simd, &cones.cone, at);
         let world = [world_x, world_y, world_z];
         let [right, down, ahead] = volume.axes;
@@ -162,9 +171,8 @@ impl<S: Simd> Sector<S> {
         let half_cos_squared = spread.mul_add(spread, 1.0).recip();
         let (cos, sin) = (half_cos_squared.mul_sub(2.0, 1.0), spread * half_cos_squared * 2.0);
 
-        let [x, y, z, radius] = &cones.sphere;
-        let (x, y, z) = (load(simd, &x.0, at), load(simd, &y.0, at), load(simd, &z.0, at));
-        let radius = load(simd, &radius.0, at).abs();
+        let [x, y, z, radius] = load_spheres(simd, &cones.lights.sphere, at);
+        let radius = radius.abs();
         // Drawing the apex back moves the cone's wall outward by the lookup's slack.
         let distance = x.abs() + y.abs() + z.abs();
         let deepest = (z.abs() + radius).min(depths[0].abs().max(depths[1].abs()));
@@ -177,8 +185,8 @@ impl<S: Simd> Sector<S> {
             Section::new(volume, depths[0], apex[2], axis, (radius, cos)),
             Section::new(volume, depths[1], apex[2], axis, (radius, cos)),
         ];
-        let overflows = (distance + radius).simd_gt(4e18);
-        Self { apex, axis, radius, cos, sin, depths, sections, overflows }
+        let is_sound = (distance + radius).simd_lt(4e18);
+        Self { apex, axis, radius, cos, sin, depths, sections, is_sound }
     }
 
     /// The least and greatest slope along a unit direction of the screen. The problem is flat: `a`

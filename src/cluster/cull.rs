@@ -5,13 +5,14 @@ use fearless_simd::prelude::*;
 use super::frame::Frame;
 use super::simd::*;
 use super::sort;
+use super::volume::{Sides, Volume};
 use crate::light::MAX_RANGE;
 
 /// The fewest rows that are worth a job.
 const JOB_ROWS: usize = 2048;
 
 /// Rows tested between checks that the output has room.
-const RUN: usize = 1024;
+pub(super) const RUN: usize = 1024;
 
 /// Lights that may be seen, in the order of their rows.
 #[derive(Default)]
@@ -22,18 +23,42 @@ pub(super) struct Visible {
     /// See [`sort::key`].
     pub key: Vec<u32>,
     pub len: usize,
-    /// Lights whose position is not finite.
-    pub skipped: usize,
 }
 
+/// One job's output.
+#[derive(Default)]
+pub(super) struct Chunk {
+    pub lights: Visible,
+    /// Lights whose position is not finite.
+    pub skipped: usize,
+    scratch: Scratch,
+}
+
+#[repr(align(64))]
+struct Scratch {
+    radii: [f32; RUN],
+    occupied: [u16; RUN / 4],
+}
+
+impl Default for Scratch {
+    fn default() -> Self {
+        Self { radii: [0.0; RUN], occupied: [0; RUN / 4] }
+    }
+}
+
+/// A run of a column, with padding.
+type Window<'a, T> = &'a mut [T; RUN + PAD];
+
 impl Visible {
-    /// The columns, with room for `len` lights and padding.
+    /// The free end of each column, with room for [`RUN`] more lights: spheres, rows and keys.
     #[inline(always)]
-    pub fn room(&mut self, len: usize) -> ([&mut [f32]; 4], &mut [u32], &mut [u32]) {
-        let len = len + PAD;
-        let [x, y, z, radius] = &mut self.sphere;
-        let sphere = [room(x, len), room(y, len), room(z, len), room(radius, len)];
-        (sphere, room(&mut self.row, len), room(&mut self.key, len))
+    pub fn ends(&mut self) -> ([Window<'_, f32>; 4], Window<'_, u32>, Window<'_, u32>) {
+        fn end<T: bytemuck::Pod>(column: &mut Vec<T>, len: usize) -> Window<'_, T> {
+            room(column, len + RUN + PAD).last_chunk_mut().expect("room was made")
+        }
+        let len = self.len;
+        let spheres = self.sphere.each_mut().map(|column| end(column, len));
+        (spheres, end(&mut self.row, len), end(&mut self.key, len))
     }
 }
 
@@ -43,13 +68,13 @@ pub(super) fn job_count(rows: usize, seats: usize) -> usize {
 }
 
 #[inline(always)]
-pub(super) fn run<S: Simd>(simd: S, frame: &Frame, job: usize, out: &mut Visible) {
+pub(super) fn run<S: Simd>(simd: S, frame: &Frame, job: usize, out: &mut Chunk) {
     let share = frame.enabled.div_ceil(frame.chunks.len()).next_multiple_of(PAD);
     let (start, end) = ((job * share).min(frame.enabled), ((job + 1) * share).min(frame.enabled));
     let whole = end - (end - start) % PAD;
     let bounds = frame.bounds();
     let columns = [&bounds.x, &bounds.y, &bounds.z, &bounds.reach, &bounds.glow];
-    (out.len, out.skipped) = (0, 0);
+    (out.lights.len, out.skipped) = (0, 0);
 
     // The last few rows are padded with lights of no reach.
     let tail = columns.map(|column| {
@@ -64,52 +89,56 @@ pub(super) fn run<S: Simd>(simd: S, frame: &Frame, job: usize, out: &mut Visible
     }
 }
 
+/// Three short loops overlap better than one long one, and the last two see only what is visible.
 #[inline(always)]
-fn test<S: Simd>(simd: S, frame: &Frame, run: [&[f32]; 5], first_row: usize, out: &mut Visible) {
+fn test<S: Simd>(simd: S, frame: &Frame, run: [&[f32]; 5], first_row: usize, out: &mut Chunk) {
     let volume = &frame.volume;
-    let sides = volume.sides();
+    let Volume { eye, axes: [_, _, ahead], sides, slack_per_depth, slack, .. } = *volume;
     let (near, far) = (volume.edges[0], volume.edges[volume.slices()]);
-    let growth = volume.stretch * (1.0 + 2.0 * volume.slack_per_depth);
-    let len = run[0].len();
+    let (growth, glow_scale) = (volume.stretch * (1.0 + 2.0 * slack_per_depth), frame.glow_scale);
+    let len = run[0].len().min(RUN) / PAD * PAD;
     let [xs, ys, zs, reaches, glows] = run.map(|column| &column[..len]);
-    let (first, mut finite) = (out.len, 0);
-    let ([out_x, out_y, out_z, out_radius], out_row, out_key) = out.room(first + len);
 
-    let mut found = first;
-    for batch in 0..len / lanes::<S>() {
-        let at = batch * lanes::<S>();
-        let x = load(simd, xs, at) - volume.eye.x;
-        let y = load(simd, ys, at) - volume.eye.y;
-        let z = load(simd, zs, at) - volume.eye.z;
-        let signed_reach = load(simd, reaches, at);
+    // The radius of each light, or 0 if it is out of sight, and the batches with any in sight.
+    let Scratch { radii, occupied } = &mut out.scratch;
+    let (mut occupied_count, mut finite) = (0, Ints::<S>::splat(simd, 0));
+    for at in batches::<S, RUN>(len) {
+        let [x, y, z, signed_reach] = load_spheres(simd, &[xs, ys, zs, reaches], at);
+        let position = [x - eye.x, y - eye.y, z - eye.z];
         let mut reach = signed_reach.abs();
-        if let Some(scale) = frame.glow_scale {
+        if let Some(scale) = glow_scale {
             reach += (load(simd, glows, at) * scale).min(MAX_RANGE);
         }
-
-        let depth = dot::<S>([x, y, z], volume.axes[2], 0.0);
-        let mut inside = (depth - near).min(splat(simd, far) - depth);
-        for side in sides {
-            inside = inside.min(dot::<S>([x, y, z], side.truncate(), side.w));
+        let depth = dot::<S>(position, ahead, 0.0);
+        let mut outside = (splat(simd, near) - depth).max(depth - far);
+        for Sides { across, shift, spread, half_width } in sides {
+            let limit = depth.mul_add(spread, half_width);
+            outside = outside.max(dot::<S>(position, across, shift).abs() - limit);
         }
-        let slack = depth.abs().mul_add(volume.slack_per_depth, volume.slack);
-        let radius = reach.mul_add(growth, slack);
-        // A position that is not finite makes the depth so, and then the sum below is NaN.
-        let visible = (inside + radius).simd_ge(0.0) & reach.simd_gt(0.0);
-        finite += count(depth.abs().simd_lt(f32::INFINITY));
+        let radius = reach.mul_add(growth, depth.abs().mul_add(slack_per_depth, slack));
+        // A position that is not finite makes the depth so.
+        let is_finite = depth.abs().simd_lt(f32::INFINITY);
+        finite -= is_finite.to_vector();
+        let visible = outside.simd_le(radius) & reach.simd_gt(0.0) & is_finite;
+        store(visible.select(radius.copysign(signed_reach), splat(simd, 0.0)), radii, at);
+        occupied[occupied_count % occupied.len()] = at as u16;
+        occupied_count += usize::from(visible.any_true());
+    }
 
-        store(x.compress(visible), out_x, found);
-        store(y.compress(visible), out_y, found);
-        store(z.compress(visible), out_z, found);
-        store(radius.copysign(signed_reach).compress(visible), out_radius, found);
-        store(counting(simd, first_row + at).compress(visible), out_row, found);
+    let ([out_x, out_y, out_z, out_radius], out_row, out_key) = out.lights.ends();
+    let mut found = 0;
+    for at in occupied[..occupied_count].iter().map(|&at| usize::from(at)) {
+        let [x, y, z, radius] = load_spheres(simd, &[xs, ys, zs, &radii[..len]], at);
+        let visible = radius.abs().simd_gt(0.0);
+        let light = ([x - eye.x, y - eye.y, z - eye.z, radius], counting(simd, first_row + at));
+        append::<S>(light, visible, ([out_x, out_y, out_z, out_radius], out_row), found.min(RUN));
         found += count(visible);
     }
 
-    for at in (first..found).step_by(lanes::<S>()) {
+    for at in batches::<S, RUN>(found) {
         let position = [load(simd, out_x, at), load(simd, out_y, at), load(simd, out_z, at)];
         store(sort::key::<S>(position, load_words(simd, out_row, at)), out_key, at);
     }
-    out.len = found;
-    out.skipped += len - finite;
+    out.lights.len += found;
+    out.skipped += len - finite.reduce_sum() as usize;
 }

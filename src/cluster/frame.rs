@@ -8,7 +8,7 @@ use fearless_simd::dispatch;
 
 use super::SimdLevel;
 use super::crew::{Crew, Jobs};
-use super::cull::{self, Visible};
+use super::cull::{self, Chunk};
 use super::intersect::{self, Region, Worker};
 use super::lists::Allowance;
 use super::sort::{self, Shell};
@@ -34,7 +34,7 @@ pub(super) struct Frame {
     /// The root of the exposure, if any light's range depends on it.
     pub glow_scale: Option<f32>,
     /// The cull's output, in runs of rows.
-    pub chunks: Outputs<Visible>,
+    pub chunks: Outputs<Chunk>,
     /// The sort keys at which shells meet, and both ends.
     pub splitters: Vec<u32>,
     /// The sort's output, in shells of distance.

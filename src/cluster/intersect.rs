@@ -1,7 +1,6 @@
 //! One job finds the lists of one region: a slice, or a band of its rows.
 //!
-//! It picks the lights that touch the region, a block at a time and nearest first. [`cone`] bounds
-//! the spots among them, [`spans`] finds the columns that each light covers in each row, and
+//! It picks the lights that touch the region, a block at a time and nearest first. [`Spans`] finds the columns that each light covers in each row, and
 //! [`Lists`] turns those into a list for each cluster. No light is tested against a single cluster.
 
 use std::ops::Range;
@@ -11,9 +10,9 @@ use fearless_simd::prelude::*;
 use super::frame::Frame;
 use super::lists::Lists;
 use super::simd::*;
-use super::sort::GROUP;
+use super::sort::{GROUP, Group, Shell};
+use super::spans::Spans;
 use super::volume::Volume;
-use super::{cone, spans};
 
 /// A batch of lights pays for every row that any of them touches, so tall slices are cut into bands.
 pub(super) const BAND_ROWS: usize = 12;
@@ -32,6 +31,27 @@ impl<T: Copy + Default> Default for Column<T> {
     }
 }
 
+impl<T> AsRef<[T]> for Column<T> {
+    #[inline(always)]
+    fn as_ref(&self) -> &[T] {
+        &self.0
+    }
+}
+
+impl Column<f32> {
+    #[inline(always)]
+    pub fn get<S: Simd>(&self, simd: S, at: usize) -> Floats<S> {
+        load(simd, &self.0, at)
+    }
+}
+
+impl<T> Column<T> {
+    #[inline(always)]
+    pub fn set<S: Simd>(&mut self, at: usize, value: impl SimdBase<S, Element = T>) {
+        store(value, &mut self.0, at);
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(super) struct Region {
     pub slice: usize,
@@ -43,7 +63,6 @@ pub(super) struct Region {
 pub(super) struct Block {
     /// The centre, then the radius, which is negative for a cone.
     pub sphere: [Column<f32>; 4],
-    pub row: Column<u32>,
     pub rank: Column<u32>,
     pub len: usize,
 }
@@ -63,8 +82,7 @@ pub(super) struct Piece {
 #[derive(Default)]
 pub(super) struct Worker {
     block: Block,
-    cones: cone::Outlines,
-    spans: spans::Scratch,
+    spans: Spans,
     pub lists: Lists,
     pub pieces: Vec<Piece>,
 }
@@ -99,67 +117,87 @@ pub(super) fn plan(
 
 #[inline(always)]
 pub(super) fn run<S: Simd>(simd: S, frame: &Frame, job: usize, worker: &mut Worker) {
-    let (volume, region) = (&frame.volume, &frame.regions[job]);
-    let (near, far) = (volume.edges[region.slice], volume.edges[region.slice + 1]);
-    let top = volume.side_plane(volume.row_edge(region.rows.start));
-    let bottom = volume.side_plane(volume.row_edge(region.rows.end));
-    let (first_cell, first_index) = worker.lists.lengths();
-    let mut lights = 0;
-    worker.block.len = 0;
-
-    for shell in frame.shells.iter() {
-        let kept = shell.kept(frame.kept);
-        for (group, &[least, greatest]) in (0..kept).step_by(GROUP).zip(&shell.depths) {
-            if least > far || greatest < near {
-                continue;
-            }
-            let [xs, ys, zs] = shell.center.each_ref().map(|column| &column[group..][..GROUP]);
-            let (radii, rows) = (&shell.radius[group..][..GROUP], &shell.row[group..][..GROUP]);
-            let block = &mut worker.block;
-            let mut len = block.len;
-            for at in (0..GROUP).step_by(lanes::<S>()) {
-                let (y, z, radius) =
-                    (load(simd, ys, at), load(simd, zs, at), load(simd, radii, at));
-                let under_top = y.mul_add(top.x, z.mul_add(top.y, top.z));
-                let over_bottom = y.mul_add(-bottom.x, z.mul_add(-bottom.y, -bottom.z));
-                let inside = (z - near).min(splat(simd, far) - z).min(under_top.min(over_bottom));
-                let rank = counting(simd, shell.first + group + at);
-                let touches = (inside + radius.abs()).simd_ge(0.0)
-                    & rank.simd_lt((shell.first + kept) as u32);
-                for (column, value) in
-                    block.sphere.iter_mut().zip([load(simd, xs, at), y, z, radius])
-                {
-                    store(value.compress(touches), &mut column.0, len);
-                }
-                store(load_words(simd, rows, at).compress(touches), &mut block.row.0, len);
-                store(rank.compress(touches), &mut block.rank.0, len);
-                len += count(touches);
-            }
-            block.len = len;
-            if len > BLOCK - GROUP {
-                lights += outlined!(simd, flush(simd, frame, region, worker));
-                if frame.allowance.is_spent() {
-                    return;
-                }
-            }
+    let Worker { block, spans, lists, pieces } = worker;
+    let region = &frame.regions[job];
+    let (first_cell, first_index) = lists.lengths();
+    let (mut lights, mut shells) = (0, frame.shells.iter().peekable());
+    let mut next_group = 0;
+    while shells.peek().is_some() && !frame.allowance.is_spent() {
+        block.len = 0;
+        while let Some(shell) = shells.peek()
+            && block.fill(simd, frame, region, shell, &mut next_group)
+        {
+            shells.next();
+            next_group = 0;
+        }
+        if block.len > 0 {
+            lights += block.len;
+            outlined!(simd, spans.find(simd, frame, region, block, lists));
         }
     }
-    if worker.block.len > 0 {
-        lights += outlined!(simd, flush(simd, frame, region, worker));
-    }
     if lights > 0 {
-        outlined!(simd, worker.lists.finish(simd, frame, region));
+        outlined!(simd, lists.finish(simd, frame, region));
     }
-    let (cells, indices) = worker.lists.lengths();
+    let (cells, indices) = lists.lengths();
     let (cells, indices) = (first_cell..cells, first_index..indices);
-    worker.pieces.push(Piece { region: job, cells, indices, lights });
+    pieces.push(Piece { region: job, cells, indices, lights });
 }
 
-/// Finds the spans of the block's lights, and returns how many there were.
-#[inline(always)]
-fn flush<S: Simd>(simd: S, frame: &Frame, region: &Region, worker: &mut Worker) -> usize {
-    let Worker { block, cones, spans, lists, .. } = worker;
-    let cones = outlined!(simd, cone::outline(simd, frame, region, block, cones));
-    outlined!(simd, spans::find(simd, frame, region, block, cones, spans, lists));
-    std::mem::take(&mut block.len)
+impl Block {
+    /// Adds the shell's lights that touch the region, from the `next` group on. Returns whether the
+    /// shell ran out before the block's room did.
+    #[inline(always)]
+    fn fill<S: Simd>(
+        &mut self,
+        simd: S,
+        frame: &Frame,
+        region: &Region,
+        shell: &Shell,
+        next: &mut usize,
+    ) -> bool {
+        let volume = &frame.volume;
+        let (near, far) = (volume.edges[region.slice], volume.edges[region.slice + 1]);
+        let is_band = region.rows.len() < volume.rows;
+        let sides = is_band.then(|| {
+            let side = |row| volume.side_plane(volume.row_edge(row));
+            [-side(region.rows.start), side(region.rows.end)]
+        });
+        let kept = shell.kept(frame.kept);
+        let (first, depths) = (shell.first, &shell.depths[..kept.div_ceil(GROUP)]);
+        let mut len = self.len;
+        for (group, &[least, greatest]) in (*next..).zip(&depths[*next..]) {
+            if (least > far) | (greatest < near) {
+                continue;
+            }
+            if len > BLOCK - GROUP {
+                (self.len, *next) = (len, group);
+                return false;
+            }
+            let Group(columns) = &shell.groups[group];
+            let mut rank = counting(simd, first + group * GROUP);
+            for at in batches::<S, GROUP>(GROUP) {
+                let sphere @ [_, y, z, radius] = load_spheres(simd, columns, at);
+                let mut outside = (splat(simd, near) - z).max(z - far);
+                if let Some(sides) = sides {
+                    for side in sides {
+                        outside = outside.max(y.mul_add(side.x, z.mul_add(side.y, side.z)));
+                    }
+                }
+                let touches = outside.simd_le(radius.abs()) & is_below::<S>(rank, first + kept);
+                self.put::<S>((sphere, rank), touches, len);
+                len += count(touches);
+                rank += lanes::<S>() as u32;
+            }
+        }
+        self.len = len;
+        true
+    }
+
+    /// Stores the chosen lanes of spheres and ranks from `at` on.
+    #[inline(always)]
+    pub fn put<S: Simd>(&mut self, lights: ([Floats<S>; 4], Words<S>), chosen: Mask<S>, at: usize) {
+        let [x, y, z, radius] = &mut self.sphere;
+        let columns = [&mut x.0[..], &mut y.0, &mut z.0, &mut radius.0];
+        append::<S>(lights, chosen, (columns, &mut self.rank.0), at.min(BLOCK));
+    }
 }

@@ -47,10 +47,10 @@ impl Layout {
                 continue;
             }
             let shift = offset.wrapping_sub(piece.indices.start as u32);
-            for (to, from) in
-                to.iter_mut().zip(&frame.workers[*seat].lists.cells()[piece.cells.clone()])
-            {
-                *to = Cell { offset: from.offset.wrapping_add(shift), count: from.count };
+            let ends = &frame.workers[*seat].lists.ends()[piece.cells.clone()];
+            to[0] = Cell { offset, count: ends[0] - piece.indices.start as u32 };
+            for ((to, start), end) in to[1..].iter_mut().zip(ends).zip(&ends[1..]) {
+                *to = Cell { offset: start.wrapping_add(shift), count: end - start };
             }
             offset += piece.indices.len() as u32;
         }

@@ -29,12 +29,11 @@ impl Packer<'_> {
             if len == 0 {
                 continue;
             }
-            let [x, y, z] = shell.relative.each_ref().map(|column| &column[start..][..len]);
-            let rows = &shell.row[start..][..len];
-            for (at, out) in out.split_off_mut(..len).into_iter().flatten().enumerate() {
-                let position = Vec3::new(x[at], y[at], z[at]);
-                let record =
-                    self.lights.local.record(rows[at] as usize, position, self.root_exposure);
+            let lights = shell.relative[start..][..len].iter().zip(&shell.row[start..][..len]);
+            let run = out.split_off_mut(..len).expect("the run is no longer than the output");
+            for (at, (out, (sphere, &row))) in run.iter_mut().zip(lights).enumerate() {
+                let position = Vec3::from_slice(sphere);
+                let record = self.lights.local.record(row as usize, position, self.root_exposure);
                 *out = GpuLight { color: record.color * self.fade.at(rank + at), ..record };
             }
             rank += len;

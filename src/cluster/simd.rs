@@ -13,6 +13,7 @@ pub(super) const PAD: usize = 16;
 
 pub(super) type Floats<S> = <S as Simd>::f32s;
 pub(super) type Words<S> = <S as Simd>::u32s;
+pub(super) type Ints<S> = <S as Simd>::i32s;
 pub(super) type Mask<S> = <S as Simd>::mask32s;
 
 /// An instruction set that this machine has.
@@ -67,7 +68,8 @@ impl SimdLevel {
 /// Compiles a kernel as a function of its own, which keeps registers and profiles apart.
 macro_rules! outlined {
     ($simd:expr, $body:expr) => {
-        $simd.vectorize(
+        $crate::cluster::simd::call(
+            $simd,
             #[inline(always)]
             || $body,
         )
@@ -75,13 +77,18 @@ macro_rules! outlined {
 }
 pub(super) use outlined;
 
+#[inline(never)]
+pub(super) fn call<S: Simd, R>(simd: S, kernel: impl FnOnce() -> R) -> R {
+    simd.vectorize(kernel)
+}
+
 /// The first `len` elements of a scratch buffer. It grows with room to spare and never shrinks, so
 /// a warm build does not allocate.
 #[inline(always)]
 pub(super) fn room<T: Zeroable + Copy>(buffer: &mut Vec<T>, len: usize) -> &mut [T] {
     #[cold]
     fn grow<T: Zeroable + Copy>(buffer: &mut Vec<T>, len: usize) {
-        let len = len + len / 4 + 256;
+        let len = len + len / 2 + 2048 / size_of::<T>();
         buffer.reserve_exact(len - buffer.len());
         buffer.resize(len, T::zeroed());
     }
@@ -116,10 +123,56 @@ pub(super) fn store<S: Simd, V: SimdBase<S>>(value: V, column: &mut [V::Element]
     value.store_slice(&mut column[at..at + V::LEN]);
 }
 
+/// The chosen lanes side by side, and anything in the others.
+#[inline(always)]
+pub(super) fn pack<S: Simd, V: SimdBase<S>>(value: V, chosen: V::Mask) -> V {
+    // AVX-512's zeroing form waits for its destination register on AMD processors.
+    if size_of::<V>() == 64 { value.compress_merge(chosen, value) } else { value.compress(chosen) }
+}
+
+/// Stores the chosen lanes of a sphere and of a number at `at`. All are packed before any is stored,
+/// so that they share one shuffle pattern.
+#[inline(always)]
+pub(super) fn append<S: Simd>(
+    ([x, y, z, radius], number): ([Floats<S>; 4], Words<S>),
+    chosen: Mask<S>,
+    (spheres, numbers): ([&mut [f32]; 4], &mut [u32]),
+    at: usize,
+) {
+    let sphere = [pack(x, chosen), pack(y, chosen), pack(z, chosen), pack(radius, chosen)];
+    store(pack(number, chosen), numbers, at);
+    for (value, column) in sphere.into_iter().zip(spheres) {
+        store(value, column, at);
+    }
+}
+
+#[inline(always)]
+pub(super) fn load_spheres<S: Simd>(
+    simd: S,
+    columns: &[impl AsRef<[f32]>; 4],
+    at: usize,
+) -> [Floats<S>; 4] {
+    let [x, y, z, radius] = columns;
+    let (x, y) = (load(simd, x.as_ref(), at), load(simd, y.as_ref(), at));
+    [x, y, load(simd, z.as_ref(), at), load(simd, radius.as_ref(), at)]
+}
+
+/// Where each batch of a column of `N` elements starts. The bound spares the loop its index checks.
+#[inline(always)]
+pub(super) fn batches<S: Simd, const N: usize>(len: usize) -> impl Iterator<Item = usize> {
+    (0..len.min(N).div_ceil(lanes::<S>())).map(|batch| batch * lanes::<S>())
+}
+
 /// `first`, `first + 1` and so on.
 #[inline(always)]
 pub(super) fn counting<S: Simd>(simd: S, first: usize) -> Words<S> {
     load_words(simd, &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15], 0) + first as u32
+}
+
+/// Compares as signed numbers, which is one instruction on every level.
+#[inline(always)]
+pub(super) fn is_below<S: Simd>(places: Words<S>, end: usize) -> Mask<S> {
+    places.bitcast::<Ints<S>>().simd_lt(end as i32)
 }
 
 #[inline(always)]
@@ -131,6 +184,21 @@ pub(super) fn count<S: Simd>(mask: impl SimdMask<S>) -> usize {
 #[inline(always)]
 pub(super) fn dot<S: Simd>([x, y, z]: [Floats<S>; 3], axis: Vec3, offset: f32) -> Floats<S> {
     x.mul_add(axis.x, y.mul_add(axis.y, z.mul_add(axis.z, offset)))
+}
+
+/// The reverse of [`load_quads`].
+#[inline(always)]
+pub(super) fn store_quads<S: Simd>(
+    [a, b, c, d]: [Floats<S>; 4],
+    quads: &mut [[f32; 4]],
+    at: usize,
+) {
+    let (floats, step) = (quads[at..at + lanes::<S>()].as_flattened_mut(), lanes::<S>());
+    let ((even_low, even_high), (odd_low, odd_high)) = (a.interleave(c), b.interleave(d));
+    let (low, high) = (even_low.interleave(odd_low), even_high.interleave(odd_high));
+    for (index, part) in [low.0, low.1, high.0, high.1].into_iter().enumerate() {
+        store(part, floats, index * step);
+    }
 }
 
 /// Turns a vector's worth of four-float records into four vectors.

@@ -3,7 +3,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::cull::Visible;
+use super::cull::{Chunk, RUN, Visible};
 use super::frame::Frame;
 use super::simd::*;
 use super::volume::Volume;
@@ -28,22 +28,26 @@ pub(super) fn key<S: Simd>([x, y, z]: [Floats<S>; 3], row: Words<S>) -> Words<S>
     (distance & (u32::MAX << ROW_BITS)) | (row >> (PLACE_BITS - ROW_BITS))
 }
 
+/// The x, y, z and radius columns of a [`GROUP`].
+#[derive(Clone, Copy, bytemuck::Zeroable)]
+#[repr(align(64))]
+pub(super) struct Group(pub [[f32; GROUP]; 4]);
+
 /// A run of the sorted lights.
 #[derive(Default)]
 pub(super) struct Shell {
     /// The rank of its first light.
     pub first: usize,
     pub len: usize,
-    /// Camera-relative x, y and z.
-    pub relative: [Vec<f32>; 3],
-    /// The same in the [`Volume`]'s space.
-    pub center: [Vec<f32>; 3],
-    /// Negative for a cone.
-    pub radius: Vec<f32>,
+    /// Camera-relative x, y and z, and the radius.
+    pub relative: Vec<[f32; 4]>,
+    /// The same in the [`Volume`]'s space. The radius is negative for a cone.
+    pub groups: Vec<Group>,
     pub row: Vec<u32>,
     /// The least and greatest depth that each [`GROUP`] reaches.
     pub depths: Vec<[f32; 2]>,
     unsorted: Visible,
+    quads: Vec<[f32; 4]>,
     sorter: Sorter,
 }
 
@@ -55,13 +59,13 @@ impl Shell {
 }
 
 /// Picks keys that cut the visible lights into shells of about equal size.
-pub(super) fn choose_splitters(chunks: &[Box<Visible>], seats: usize, splitters: &mut Vec<u32>) {
-    let visible: usize = chunks.iter().map(|chunk| chunk.len).sum();
+pub(super) fn choose_splitters(chunks: &[Box<Chunk>], seats: usize, splitters: &mut Vec<u32>) {
+    let visible: usize = chunks.iter().map(|chunk| chunk.lights.len).sum();
     let shells = (visible / JOB_LIGHTS).clamp(1, seats);
     splitters.clear();
     splitters.push(0);
     if shells > 1 {
-        let keys = chunks.iter().flat_map(|chunk| &chunk.key[..chunk.len]);
+        let keys = chunks.iter().flat_map(|chunk| &chunk.lights.key[..chunk.lights.len]);
         splitters.extend(keys.step_by((visible / (64 + 8 * shells)) | 1));
         splitters.sort_unstable();
         for shell in 1..shells {
@@ -76,7 +80,7 @@ pub(super) fn choose_splitters(chunks: &[Box<Visible>], seats: usize, splitters:
 pub(super) fn run<S: Simd>(simd: S, frame: &Frame, job: usize, shell: &mut Shell) {
     let lights = if let ([only], 1) = (&*frame.chunks, frame.shells.len()) {
         shell.first = 0;
-        only
+        &only.lights
     } else {
         let keys = frame.splitters[job]..frame.splitters[job + 1];
         shell.first = outlined!(simd, collect(simd, &frame.chunks, keys, &mut shell.unsorted));
@@ -88,12 +92,20 @@ pub(super) fn run<S: Simd>(simd: S, frame: &Frame, job: usize, shell: &mut Shell
         return shell.depths.clear();
     }
 
-    let order = &outlined!(simd, shell.sorter.order(&lights.key[..lights.len]))[..len];
-    let [x, y, z] = &mut shell.relative;
-    for (from, to) in lights.sphere.iter().zip([x, y, z, &mut shell.radius]) {
-        gather(from, order, to);
+    // A light moves in one piece, which touches one cache line where four columns touch four.
+    let padded = lights.len.next_multiple_of(GROUP);
+    let quads = room(&mut shell.quads, padded);
+    for at in (0..lights.len).step_by(lanes::<S>()) {
+        store_quads::<S>(load_spheres(simd, &lights.sphere, at), quads, at);
     }
-    gather(&lights.row, order, &mut shell.row);
+    let (quads, rows) = (&quads[..lights.len], &lights.row[..lights.len]);
+    let (sorted, sorted_rows) = (room(&mut shell.relative, padded), room(&mut shell.row, padded));
+    let put =
+        |rank: usize, place: usize| (sorted[rank], sorted_rows[rank]) = (quads[place], rows[place]);
+    outlined!(simd, shell.sorter.sort(&lights.key[..lights.len], put));
+    // Copies of the last light fill its group, and leave the group's depths as they are.
+    let last = sorted[len - 1];
+    sorted[len..len.next_multiple_of(GROUP)].fill(last);
     outlined!(simd, transform(simd, &frame.volume, len, shell));
 }
 
@@ -101,59 +113,54 @@ pub(super) fn run<S: Simd>(simd: S, frame: &Frame, job: usize, shell: &mut Shell
 #[inline(always)]
 fn collect<S: Simd>(
     simd: S,
-    chunks: &[Box<Visible>],
+    chunks: &[Box<Chunk>],
     keys: std::ops::Range<u32>,
     out: &mut Visible,
 ) -> usize {
-    let (mut found, mut nearer) = (0, 0);
-    for chunk in chunks {
-        for start in (0..chunk.len).step_by(1024) {
-            let (mut sphere, rows, out_keys) = out.room(found + 1024);
-            for at in (start..chunk.len.min(start + 1024)).step_by(lanes::<S>()) {
+    let mut nearer = 0;
+    out.len = 0;
+    for chunk in chunks.iter().map(|chunk| &chunk.lights) {
+        for start in (0..chunk.len).step_by(RUN) {
+            let ([x, y, z, radius], rows, out_keys) = out.ends();
+            let mut found = 0;
+            for at in batches::<S, RUN>(chunk.len - start).map(|at| start + at) {
                 let key = load_words(simd, &chunk.key, at);
                 let real = counting(simd, at).simd_lt(chunk.len as u32);
                 let chosen = real & key.simd_ge(keys.start) & key.simd_lt(keys.end);
                 nearer += count(real & key.simd_lt(keys.start));
                 if chosen.any_true() {
-                    for (to, from) in sphere.iter_mut().zip(&chunk.sphere) {
-                        store(load(simd, from, at).compress(chosen), to, found);
-                    }
-                    store(load_words(simd, &chunk.row, at).compress(chosen), rows, found);
-                    store(key.compress(chosen), out_keys, found);
+                    let end = found.min(RUN);
+                    let light =
+                        (load_spheres(simd, &chunk.sphere, at), load_words(simd, &chunk.row, at));
+                    append::<S>(light, chosen, ([x, y, z, radius], rows), end);
+                    store(pack(key, chosen), out_keys, end);
                     found += count(chosen);
                 }
             }
+            out.len += found;
         }
     }
-    out.len = found;
     nearer
-}
-
-/// Pads the last group with copies of the last light, which leave its depths as they are.
-fn gather<T: bytemuck::Pod>(from: &[T], order: &[u32], to: &mut Vec<T>) {
-    let (sorted, padding) = room(to, order.len().next_multiple_of(GROUP)).split_at_mut(order.len());
-    for (to, &place) in sorted.iter_mut().zip(order) {
-        *to = from[place as usize];
-    }
-    padding.fill(sorted[order.len() - 1]);
 }
 
 #[inline(always)]
 fn transform<S: Simd>(simd: S, volume: &Volume, len: usize, shell: &mut Shell) {
-    let len = len.next_multiple_of(GROUP);
-    let [x, y, z] = shell.relative.each_ref().map(|column| &column[..len]);
-    let center = shell.center.each_mut().map(|column| room(column, len));
+    let groups = &mut room(&mut shell.groups, shell.relative.len() / GROUP)[..len.div_ceil(GROUP)];
     shell.depths.clear();
-    for group in (0..len).step_by(GROUP) {
+    shell.depths.reserve(shell.relative.len() / GROUP);
+    for (Group([xs, ys, zs, radii]), quads) in
+        groups.iter_mut().zip(shell.relative.as_chunks::<GROUP>().0)
+    {
         let (mut least, mut greatest) = (splat(simd, f32::MAX), splat(simd, f32::MIN));
-        for at in (group..group + GROUP).step_by(lanes::<S>()) {
-            let relative = [load(simd, x, at), load(simd, y, at), load(simd, z, at)];
-            let depth = dot::<S>(relative, volume.axes[2], 0.0);
-            store(dot::<S>(relative, volume.axes[0], 0.0), center[0], at);
-            store(dot::<S>(relative, volume.axes[1], 0.0), center[1], at);
-            store(depth, center[2], at);
-            let radius = load(simd, &shell.radius, at).abs();
-            (least, greatest) = (least.min(depth - radius), greatest.max(depth + radius));
+        for at in batches::<S, GROUP>(GROUP) {
+            let [x, y, z, radius] = load_quads(simd, quads, at);
+            let depth = dot::<S>([x, y, z], volume.axes[2], 0.0);
+            store(dot::<S>([x, y, z], volume.axes[0], 0.0), xs, at);
+            store(dot::<S>([x, y, z], volume.axes[1], 0.0), ys, at);
+            store(depth, zs, at);
+            store(radius, radii, at);
+            (least, greatest) =
+                (least.min(depth - radius.abs()), greatest.max(depth + radius.abs()));
         }
         shell.depths.push([least.reduce_min(), greatest.reduce_max()]);
     }
@@ -163,41 +170,40 @@ fn transform<S: Simd>(simd: S, volume: &Volume, len: usize, shell: &mut Shell) {
 struct Sorter {
     counts: Vec<u32>,
     halfway: Vec<u32>,
-    order: Vec<u32>,
 }
 
 impl Sorter {
-    /// The places of the keys, nearest first.
+    /// Calls `put` with the rank and the place of each key.
     #[inline(always)]
-    fn order(&mut self, keys: &[u32]) -> &[u32] {
+    fn sort(&mut self, keys: &[u32], mut put: impl FnMut(usize, usize)) {
         let (least, greatest) = keys.iter().fold((u32::MAX, 0), |(least, greatest), &key| {
             (least.min(key >> ROW_BITS), greatest.max(key >> ROW_BITS))
         });
         let span = (greatest - least) as usize + 1;
         let distances = keys.iter().map(|key| (key >> ROW_BITS) - least).zip(0..);
-        let order = room(&mut self.order, keys.len());
+        let put = |rank, place: u32| put(rank, place as usize);
+        let counts = room(&mut self.counts, 2 * keys.len() + 1024);
+        let halfway = room(&mut self.halfway, keys.len());
         if span <= 2 * keys.len() {
-            counting_sort(distances, room(&mut self.counts, span), order);
+            counting_sort(distances, &mut counts[..span], put);
         } else {
             // Few lights over many distances: two passes with short tables cost less than one.
             let bits = span.ilog2().div_ceil(2);
-            let halfway = room(&mut self.halfway, keys.len());
             let low = distances
                 .map(|(key, place)| (key % (1 << bits), (key >> bits) << PLACE_BITS | place));
-            counting_sort(low, room(&mut self.counts, 1 << bits), halfway);
+            counting_sort(low, &mut counts[..1 << bits], |rank, item| halfway[rank] = item);
             let high = halfway.iter().map(|item| (item >> PLACE_BITS, item % (1 << PLACE_BITS)));
-            counting_sort(high, room(&mut self.counts, (span >> bits) + 1), order);
+            counting_sort(high, &mut counts[..=span >> bits], put);
         }
-        order
     }
 }
 
-/// Writes the values of (digit, value) pairs in the order of their digits.
+/// Calls `put` with the rank and the value of each (digit, value) pair.
 #[inline(always)]
 fn counting_sort(
     items: impl Iterator<Item = (u32, u32)> + Clone,
     counts: &mut [u32],
-    out: &mut [u32],
+    mut put: impl FnMut(usize, u32),
 ) {
     counts.fill(0);
     for (digit, _) in items.clone() {
@@ -209,7 +215,6 @@ fn counting_sort(
     }
     for (digit, value) in items {
         let next = &mut counts[digit as usize];
-        out[*next as usize] = value;
-        *next += 1;
+        put(std::mem::replace(next, *next + 1) as usize, value);
     }
 }

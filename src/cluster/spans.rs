@@ -2,155 +2,360 @@
 //!
 //! Seen from the side, a row of a slice is a trapezoid. The distance from a sphere's centre to it
 //! gives the half-width of what the row holds of the sphere, and so one span of columns.
+//!
+//! If no light of the block is more than `n` rows tall, then none has two rows that are equal modulo
+//! `n`. So `n` passes find every span, however the lights are spread over the screen: in each, every
+//! lane works on its own light's row of one remainder.
+//!
+//! The work is cut into short loops, since a processor overlaps only so long a chain of operations.
+
+use std::ops::Range;
 
 use fearless_simd::prelude::*;
+use glam::Vec2;
 
-use super::cone::{self, Extents, UNBOUNDED};
+use super::cone::{Cones, Extents, UNBOUNDED};
 use super::frame::Frame;
-use super::intersect::{BAND_ROWS, BLOCK, Block, Column, Region};
+use super::intersect::{BLOCK, Block, Column, Region};
 use super::lists::{self, Lists};
 use super::simd::*;
+use super::volume::Volume;
 
-/// What is known of each light for the whole slice.
+/// Equals no row.
+const NO_ROW: f32 = -1.0;
+
 #[derive(Default)]
-pub(super) struct Scratch {
+pub(super) struct Spans {
     /// The slope along y of the slice's point that is nearest to the centre.
     slope: Column<f32>,
-    /// Columns per metre, at the least and greatest depth that the light fills.
+    /// Columns for each metre, at the least and the greatest depth that the light fills.
     scale: [Column<f32>; 2],
     /// The most by which a column's plane, being slanted, makes the sphere look wider.
     slant: Column<f32>,
-    /// As [`Extents`], but for every light of the block.
     extents: Extents,
+    /// Negative for the lights that are among `cones`.
+    is_outlined: Column<f32>,
+    cones: Cones,
+    /// The first and last row that the light may touch.
+    rows: [Column<f32>; 2],
+
+    /// From here on, columns hold a [`Round`]. The row of each pass, or [`NO_ROW`].
+    row: Column<f32>,
+    /// The half-width of the sphere in that row, and the depth at which it is widest.
+    width: Column<f32>,
+    depth: Column<f32>,
+    /// The first column of the span, and the one past its end.
+    span: [Column<f32>; 2],
+    /// What one window's stream gets, and the row whose stream that is.
+    word: Column<u32>,
+    word_row: Column<f32>,
 }
 
-#[inline(always)]
-pub(super) fn find<S: Simd>(
-    simd: S,
-    frame: &Frame,
-    region: &Region,
-    block: &Block,
-    cones: Option<&Extents>,
-    scratch: &mut Scratch,
-    lists: &mut Lists,
-) {
-    let volume = &frame.volume;
-    let (near, far) = (volume.edges[region.slice], volume.edges[region.slice + 1]);
-    let (flat, deep) = (volume.orthographic, volume.perspective);
-    let (scale, offset) = (volume.tile_scale, volume.tile_offset);
-    let [xs, ys, zs, radii] = &block.sphere;
-    let batches = block.len.min(BLOCK).div_ceil(lanes::<S>());
+/// A block, and its own copy of what it needs of the [`Volume`], which can stay in registers.
+#[derive(Clone, Copy)]
+struct Slab<'a> {
+    block: &'a Block,
+    near: f32,
+    far: f32,
+    orthographic: f32,
+    perspective: f32,
+    min: Vec2,
+    max: Vec2,
+    tile_scale: Vec2,
+    tile_offset: Vec2,
+    last_column: f32,
+}
 
-    // The rows of each batch come first, so that the loop over them never waits to learn its length.
-    let mut batch_rows = [[0; 2]; BLOCK / 4];
-    let mut cones_seen = 0;
-    for (batch, rows) in batch_rows[..batches].iter_mut().enumerate() {
-        let at = batch * lanes::<S>();
-        let (x, y, z) = (load(simd, &xs.0, at), load(simd, &ys.0, at), load(simd, &zs.0, at));
-        let radius = load(simd, &radii.0, at).abs();
-        let nearest = z.max(near).min(far);
-        let width = ((radius - (z - nearest)) * (radius + (z - nearest))).max(0.0).sqrt();
-        let per_near = (z - radius).max(near).mul_add(deep, flat).max(1e-20).recip();
-        let per_far = (z + radius).min(far).mul_add(deep, flat).max(1e-20).recip();
-        let (left, right) = slopes::<S>(x, width, per_near, per_far);
-        let (top, bottom) = slopes::<S>(y, width, per_near, per_far);
-        let (left, right) = (left.max(volume.min.x), right.min(volume.max.x));
-        let steepest = (-left).max(right) * deep;
-        store(y / nearest.mul_add(deep, flat), &mut scratch.slope.0, at);
-        store(per_near * scale.x, &mut scratch.scale[0].0, at);
-        store(per_far * scale.x, &mut scratch.scale[1].0, at);
-        store(steepest.mul_add(steepest, 1.0).sqrt(), &mut scratch.slant.0, at);
+/// As many passes as fit in the columns side by side, so that a few lights still make long loops.
+#[derive(Clone, Copy)]
+struct Round {
+    /// The first pass finds the rows that equal this one modulo `period`.
+    first_row: usize,
+    period: usize,
+    passes: usize,
+    /// The block's length, in whole batches.
+    stride: usize,
+}
 
-        let open = [splat(simd, -UNBOUNDED), splat(simd, UNBOUNDED)];
-        let mut extents =
-            [[left * scale.x, right * scale.x], [top * scale.y, bottom * scale.y], open, open];
-        if let Some(cones) = cones {
-            let is_cone = cone::is_cone(simd, block, at);
-            for ([least, greatest], [cone_least, cone_greatest]) in extents.iter_mut().zip(cones) {
-                *least =
-                    least.max(load(simd, &cone_least.0, cones_seen).expand_merge(is_cone, *least));
-                *greatest = greatest
-                    .min(load(simd, &cone_greatest.0, cones_seen).expand_merge(is_cone, *greatest));
-            }
-            cones_seen += count(is_cone);
-        }
-        let real = counting(simd, at).simd_lt(block.len as u32);
-        let [top, bottom] = extents[1];
-        extents[1] = [real.select(top, open[1]), real.select(bottom, open[0])];
-        for (to, from) in scratch.extents.iter_mut().zip(extents) {
-            store(from[0], &mut to[0].0, at);
-            store(from[1], &mut to[1].0, at);
-        }
-        let row_at = |tile: f32| {
-            let row =
-                (tile + offset.y).max(region.rows.start as f32).min(region.rows.end as f32 - 1.0);
-            row as u32 - region.rows.start as u32
+impl Round {
+    /// For each batch of each pass: where it is in the round, where in the block, and its pass.
+    #[inline(always)]
+    fn batches<S: Simd>(self) -> impl Iterator<Item = (usize, usize, usize)> {
+        let (mut at, mut pass) = (0, 0);
+        batches::<S, BLOCK>(self.passes * self.stride).map(move |slot| {
+            let item = (slot, at.min(BLOCK), pass);
+            let is_last = at + lanes::<S>() == self.stride;
+            at = std::hint::select_unpredictable(is_last, 0, at + lanes::<S>());
+            pass += usize::from(is_last);
+            item
+        })
+    }
+}
+
+impl Slab<'_> {
+    #[inline(always)]
+    fn batches<S: Simd>(&self) -> impl Iterator<Item = usize> {
+        batches::<S, BLOCK>(self.block.len)
+    }
+
+    /// What a coordinate at this depth is divided by to make a slope.
+    #[inline(always)]
+    fn divisor<S: Simd>(&self, depth: Floats<S>) -> Floats<S> {
+        depth.mul_add(self.perspective, self.orthographic)
+    }
+}
+
+impl Spans {
+    #[inline(always)]
+    pub fn find<S: Simd>(
+        &mut self,
+        simd: S,
+        frame: &Frame,
+        region: &Region,
+        block: &Block,
+        lists: &mut Lists,
+    ) {
+        let volume = &frame.volume;
+        let (near, far) = (volume.edges[region.slice], volume.edges[region.slice + 1]);
+        let Volume { orthographic, perspective, min, max, tile_scale, tile_offset, .. } = *volume;
+        let last_column = volume.columns as i32 as f32 - 1.0;
+        let slab = Slab {
+            block,
+            near,
+            far,
+            orthographic,
+            perspective,
+            min,
+            max,
+            tile_scale,
+            tile_offset,
+            last_column,
         };
-        *rows = [row_at(extents[1][0].reduce_min()), row_at(extents[1][1].reduce_max()) + 1];
+        self.bound_spheres(simd, slab);
+        self.pick_cones(simd, slab);
+        let mut has_diagonals = false;
+        if self.cones.lights.len > 0 && volume.keeps_angles() {
+            has_diagonals = outlined!(simd, self.cones.outline(simd, frame, region));
+            self.bound_cones(simd, slab, if has_diagonals { 4 } else { 2 });
+        }
+        let (rows, tallest) = self.bound_rows(simd, slab, &region.rows);
+
+        let (window, windows) = lists::windows(frame);
+        let streams = lists.streams(region.rows.len() * windows);
+        let mut words = 0;
+        let stride = block.len.next_multiple_of(lanes::<S>());
+        let (mut first_row, end_row) = (rows.start, rows.start + tallest);
+        while first_row < end_row {
+            let passes = (BLOCK / stride).min(end_row - first_row);
+            let round = Round { first_row, period: tallest, passes, stride };
+            self.find_widths(simd, slab, round);
+            self.find_spans(simd, slab, round, has_diagonals);
+            for index in 0..windows {
+                self.make_words(simd, block, round, index * window, window);
+                for pass in 0..passes {
+                    let slots = pass * stride..(pass + 1) * stride;
+                    let (found, found_rows) =
+                        (&self.word.0[slots.clone()], &self.word_row.0[slots]);
+                    let mut row = first_row + pass;
+                    while row < rows.end {
+                        let stream = &mut streams[(row - region.rows.start) * windows + index];
+                        words += stream.extend(simd, found, found_rows, row);
+                        row += tallest;
+                    }
+                }
+            }
+            first_row += passes;
+        }
+        lists.spend(frame, words);
     }
 
-    let mut edges = [0.0; BAND_ROWS + 1];
-    for (edge, row) in edges.iter_mut().zip(region.rows.start..=region.rows.end) {
-        *edge = volume.row_edge(row);
+    /// Bounds each sphere's part of the slice by a box, and that by a rectangle of tiles.
+    #[inline(always)]
+    fn bound_spheres<S: Simd>(&mut self, simd: S, slab: Slab) {
+        let Slab { block, near, far, .. } = slab;
+        let [xs, ys, zs, radii] = &block.sphere;
+        let scale = slab.tile_scale;
+        for at in slab.batches::<S>() {
+            let (y, z, radius) = (ys.get(simd, at), zs.get(simd, at), radii.get(simd, at).abs());
+            let nearest = z.max(near).min(far);
+            let width = ((radius - (z - nearest)) * (radius + (z - nearest))).max(0.0).sqrt();
+            let per_near = slab.divisor::<S>((z - radius).max(near)).max(1e-20).recip();
+            let per_far = slab.divisor::<S>((z + radius).min(far)).max(1e-20).recip();
+            let (left, right) = slopes::<S>(xs.get(simd, at), width, per_near, per_far);
+            let (top, bottom) = slopes::<S>(y, width, per_near, per_far);
+            self.slope.set(at, y / slab.divisor::<S>(nearest));
+            self.scale[0].set(at, per_near * scale.x);
+            self.scale[1].set(at, per_far * scale.x);
+            self.extents[0][0].set(at, left.max(slab.min.x) * scale.x);
+            self.extents[0][1].set(at, right.min(slab.max.x) * scale.x);
+            self.extents[1][0].set(at, top.max(slab.min.y) * scale.y);
+            self.extents[1][1].set(at, bottom.min(slab.max.y) * scale.y);
+        }
     }
-    let (window, windows) = lists::windows(frame);
-    let streams = lists.streams(region.rows.len() * windows);
-    let last_column = volume.columns as f32 - 1.0;
-    let mut entries = 0;
-    for (batch, &[first_row, end_row]) in batch_rows[..batches].iter().enumerate() {
-        let at = batch * lanes::<S>();
-        let (x, y, z) = (load(simd, &xs.0, at), load(simd, &ys.0, at), load(simd, &zs.0, at));
-        let radius = load(simd, &radii.0, at);
-        let rank = load_words(simd, &block.rank.0, at) << window as u32;
-        let [columns, rows, sums, differences] = &scratch.extents;
-        for row in first_row as usize..end_row as usize {
-            let (top, bottom) = (edges[row], edges[row + 1]);
-            // The trapezoid's nearest point lies on the line of sight with the nearest slope.
-            let slope = load(simd, &scratch.slope.0, at).max(top).min(bottom);
-            let (lean, height) = (slope * deep, slope.mul_add(-flat, y));
-            let depth = (lean.mul_add(height, z) / lean.mul_add(lean, 1.0)).max(near).min(far);
-            let (dy, dz) = (lean.mul_sub(depth, height), z - depth);
-            let width_squared = radius.mul_sub(radius, dy.mul_add(dy, dz * dz));
-            let width = width_squared.sqrt();
 
-            // What the row holds lies in a box of that half-width, and in a ball of that radius.
-            let (per_near, per_far) = (&scratch.scale[0].0, &scratch.scale[1].0);
-            let (left, right) =
-                slopes::<S>(x, width, load(simd, per_near, at), load(simd, per_far, at));
-            let per_depth = splat(simd, scale.x) / depth.mul_add(deep, flat);
-            let slanted = width * load(simd, &scratch.slant.0, at);
-            let mut left = left.max((x - slanted) * per_depth).max(load(simd, &columns[0].0, at));
-            let mut right = right.min((x + slanted) * per_depth).min(load(simd, &columns[1].0, at));
-            let (top, bottom) = (top * scale.y, bottom * scale.y);
-            if cones.is_some() {
-                left = left.max(load(simd, &sums[0].0, at) - bottom);
-                left = left.max(load(simd, &differences[0].0, at) + top);
-                right = right.min(load(simd, &sums[1].0, at) - top);
-                right = right.min(load(simd, &differences[1].0, at) + bottom);
-            }
-            let hit = width_squared.simd_ge(0.0)
-                & left.simd_le(right)
-                & load(simd, &rows[0].0, at).simd_le(bottom)
-                & load(simd, &rows[1].0, at).simd_ge(top);
+    /// Picks the cones that are worth an outline: those whose sphere is not inside one tile.
+    #[inline(always)]
+    fn pick_cones<S: Simd>(&mut self, simd: S, slab: Slab) {
+        let block = slab.block;
+        let (offset, per_tile) = (slab.tile_offset, slab.perspective / slab.tile_scale.x);
+        let [[lefts, rights], [tops, bottoms], ..] = &self.extents;
+        let mut len = 0;
+        for at in slab.batches::<S>() {
+            let (left, right) = (lefts.get(simd, at), rights.get(simd, at));
+            let steepest = (-left).max(right) * per_tile;
+            self.slant.set(at, steepest.mul_add(steepest, 1.0).sqrt());
 
-            let first: S::i32s = (left + offset.x).max(0.0).min(last_column).to_int();
-            let last: S::i32s = (right + offset.x).max(0.0).min(last_column).to_int();
-            let one = Words::<S>::splat(simd, 1);
-            if windows == 1 {
-                let bits = ((one + one) << last.cast_unsigned()) - (one << first.cast_unsigned());
-                entries += streams[row].push(rank | bits, hit);
-                continue;
-            }
-            for (index, stream) in streams[row * windows..][..windows].iter_mut().enumerate() {
-                let origin = (index * window) as i32;
-                let start = (first - origin).max(0).min(window as i32);
-                let end = (last - (origin - 1)).max(0).min(window as i32);
-                let bits = (one << end.cast_unsigned()) - (one << start.cast_unsigned());
-                entries += stream.push(rank | bits, hit & start.simd_lt(end));
+            let is_wide = (right + offset.x).floor().simd_gt(left + offset.x);
+            let is_tall =
+                (bottoms.get(simd, at) + offset.y).floor().simd_gt(tops.get(simd, at) + offset.y);
+            let is_real = is_below::<S>(counting(simd, at), block.len);
+            let signed = ((is_wide | is_tall) & is_real)
+                .select(block.sphere[3].get(simd, at), splat(simd, 0.0));
+            self.is_outlined.set(at, signed);
+            let chosen = signed.simd_lt(0.0);
+            let lights =
+                (load_spheres(simd, &block.sphere, at), load_words(simd, &block.rank.0, at));
+            self.cones.lights.put::<S>(lights, chosen, len);
+            len += count(chosen);
+        }
+        self.cones.lights.len = len;
+    }
+
+    /// Narrows the first `axes` extents of the outlined lights.
+    #[inline(always)]
+    fn bound_cones<S: Simd>(&mut self, simd: S, slab: Slab, axes: usize) {
+        let pairs = self.extents.iter_mut().zip(&self.cones.extents).take(axes);
+        for (axis, ([leasts, greatests], [cone_leasts, cone_greatests])) in pairs.enumerate() {
+            let mut seen = 0;
+            for at in slab.batches::<S>() {
+                let (is_cone, from) =
+                    (self.is_outlined.get(simd, at).simd_lt(0.0), seen.min(BLOCK));
+                // Spheres have no diagonal bounds.
+                let (least, greatest) = match axis {
+                    0 | 1 => (leasts.get(simd, at), greatests.get(simd, at)),
+                    _ => (splat(simd, -UNBOUNDED), splat(simd, UNBOUNDED)),
+                };
+                leasts.set(at, least.max(cone_leasts.get(simd, from).expand_merge(is_cone, least)));
+                let cone_greatest = cone_greatests.get(simd, from).expand_merge(is_cone, greatest);
+                greatests.set(at, greatest.min(cone_greatest));
+                seen += count(is_cone);
             }
         }
     }
-    lists.spend(frame, entries);
+
+    /// Returns the rows that the block touches, and the most that one light does.
+    #[inline(always)]
+    fn bound_rows<S: Simd>(
+        &mut self,
+        simd: S,
+        slab: Slab,
+        band: &Range<usize>,
+    ) -> (Range<usize>, usize) {
+        let offset = slab.tile_offset.y;
+        let (start, end) =
+            (splat(simd, band.start as i32 as f32), splat(simd, band.end as i32 as f32));
+        let (mut least, mut greatest, mut tallest) = (end, start, splat(simd, -1.0));
+        for at in slab.batches::<S>() {
+            let first = (self.extents[1][0].get(simd, at) + offset).floor().max(start).min(end);
+            let last = (self.extents[1][1].get(simd, at) + offset).floor().min(end - 1.0);
+            let touches = first.simd_le(last) & is_below::<S>(counting(simd, at), slab.block.len);
+            let last = touches.select(last, splat(simd, NO_ROW));
+            self.rows[0].set(at, first);
+            self.rows[1].set(at, last);
+            least = least.min(touches.select(first, end));
+            (greatest, tallest) = (greatest.max(last), tallest.max(last - first));
+        }
+        let whole = |value: f32| value as u32 as usize;
+        let rows = whole(least.reduce_min())..whole(greatest.reduce_max()) + 1;
+        (rows, whole(tallest.reduce_max() + 1.0))
+    }
+
+    /// Gives each light its row of each pass, and its half-width there.
+    #[inline(always)]
+    fn find_widths<S: Simd>(&mut self, simd: S, slab: Slab, round: Round) {
+        let Slab { block, near, far, .. } = slab;
+        let [_, ys, zs, radii] = &block.sphere;
+        let period = round.period as i32 as f32;
+        let (per_period, per_row) = (period.recip(), slab.tile_scale.y.recip());
+        for (slot, at, pass) in round.batches::<S>() {
+            let base = splat(simd, (round.first_row + pass) as i32 as f32);
+            let periods = ((self.rows[0].get(simd, at) - 0.5 - base) * per_period).ceil();
+            let row = periods.mul_add(period, base);
+            let touches = row.simd_le(self.rows[1].get(simd, at));
+            self.row.set(slot, touches.select(row, splat(simd, NO_ROW)));
+
+            // The trapezoid's nearest point lies on its line of sight with the nearest slope.
+            let top = row.mul_add(per_row, slab.min.y);
+            let slope = self.slope.get(simd, at).max(top).min(top + per_row);
+            let (lean, z) = (slope * slab.perspective, zs.get(simd, at));
+            let y = slope.mul_add(-slab.orthographic, ys.get(simd, at));
+            let depth = (lean.mul_add(y, z) / lean.mul_add(lean, 1.0)).max(near).min(far);
+            let (dy, dz, radius) = (lean.mul_sub(depth, y), z - depth, radii.get(simd, at));
+            self.depth.set(slot, depth);
+            self.width.set(slot, radius.mul_sub(radius, dy.mul_add(dy, dz * dz)));
+        }
+    }
+
+    #[inline(always)]
+    fn find_spans<S: Simd>(&mut self, simd: S, slab: Slab, round: Round, has_diagonals: bool) {
+        let block = slab.block;
+        let [columns, _, sums, differences] = &self.extents;
+        let (offset, last) = (slab.tile_offset, slab.last_column);
+        for (slot, at, _) in round.batches::<S>() {
+            // What the row holds lies in a box of that half-width, and in a ball of that radius.
+            let (x, width_squared) = (block.sphere[0].get(simd, at), self.width.get(simd, slot));
+            let (width, row) = (width_squared.sqrt(), self.row.get(simd, slot));
+            let (per_near, per_far) = (self.scale[0].get(simd, at), self.scale[1].get(simd, at));
+            let (left, right) = slopes::<S>(x, width, per_near, per_far);
+            let scale =
+                splat(simd, slab.tile_scale.x) / slab.divisor::<S>(self.depth.get(simd, slot));
+            let slanted = width * self.slant.get(simd, at);
+            let (mut least, mut greatest) = (columns[0].get(simd, at), columns[1].get(simd, at));
+            if has_diagonals {
+                let (top, bottom) = (row - offset.y, row - (offset.y - 1.0));
+                least = least
+                    .max(sums[0].get(simd, at) - bottom)
+                    .max(differences[0].get(simd, at) + top);
+                greatest = greatest
+                    .min(sums[1].get(simd, at) - top)
+                    .min(differences[1].get(simd, at) + bottom);
+            }
+            let left = left.max(((x - slanted) * scale).max(least));
+            let right = right.min(((x + slanted) * scale).min(greatest));
+            let hit = width_squared.simd_ge(0.0) & left.simd_le(right);
+            self.row.set(slot, hit.select(row, splat(simd, NO_ROW)));
+            self.span[0].set(slot, (left + offset.x).min(last));
+            self.span[1].set(slot, (right + offset.x).min(last) + 1.0);
+        }
+    }
+
+    /// Cuts the spans to the `window` columns from `origin` on.
+    #[inline(always)]
+    fn make_words<S: Simd>(
+        &mut self,
+        simd: S,
+        block: &Block,
+        round: Round,
+        origin: usize,
+        window: usize,
+    ) {
+        let (origin, width) = (origin as i32 as f32, window as i32 as f32);
+        for (slot, at, _) in round.batches::<S>() {
+            let start = (self.span[0].get(simd, slot) - origin).max(0.0).min(width);
+            let end = (self.span[1].get(simd, slot) - origin).max(0.0).min(width);
+            let bits = power_of_two::<S>(end) - power_of_two::<S>(start);
+            let bits = bits.to_int::<Ints<S>>().bitcast::<Words<S>>();
+            self.word.set(slot, load_words(simd, &block.rank.0, at) << window as u32 | bits);
+            let covers = bits.bitcast::<Ints<S>>().simd_gt(0);
+            self.word_row.set(slot, covers.select(self.row.get(simd, slot), splat(simd, NO_ROW)));
+        }
+    }
+}
+
+/// Two to the whole part of a small number. Not every level can shift each lane by its own amount.
+#[inline(always)]
+fn power_of_two<S: Simd>(exponent: Floats<S>) -> Floats<S> {
+    ((exponent.to_int::<Ints<S>>() << 23) + 1f32.to_bits() as i32).bitcast()
 }
 
 /// The least and greatest of `center ± width` times either scale.

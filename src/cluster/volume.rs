@@ -1,7 +1,7 @@
 //! The geometry of one build, in the space where the kernels work: metres from the eye, with x to
 //! the right, y down and z into the screen. The camera's scale is folded into the window.
 
-use glam::{Mat3, Vec2, Vec3, Vec4};
+use glam::{Mat3, Vec2, Vec3};
 
 use super::{ClusterParams, Grid};
 use crate::camera::Camera;
@@ -12,6 +12,16 @@ const ROUNDING: f32 = 2e-5;
 
 /// Where an infinite view ends. Up to here, a sphere with its margin has a finite square.
 const FARTHEST: f32 = 1e22;
+
+/// Two opposite sides of the view. A camera-relative position is at least
+/// `|position.dot(across) + shift| - (depth * spread + half_width)` outside them.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Sides {
+    pub across: Vec3,
+    pub shift: f32,
+    pub spread: f32,
+    pub half_width: f32,
+}
 
 #[derive(Debug, Default)]
 pub(super) struct Volume {
@@ -24,12 +34,13 @@ pub(super) struct Volume {
     /// the other 0, so that one kernel serves both lenses.
     pub orthographic: f32,
     pub perspective: f32,
-    /// The slopes of the screen's top left and bottom right corners, screen margin included.
+    /// The slopes of the screen's top left and bottom right corners.
     pub min: Vec2,
     pub max: Vec2,
     /// A point's column and row are `slope * tile_scale + tile_offset`.
     pub tile_scale: Vec2,
     pub tile_offset: Vec2,
+    pub sides: [Sides; 2],
     pub columns: usize,
     pub rows: usize,
     /// The depths that bound the slices.
@@ -59,8 +70,8 @@ impl Volume {
         let scale = Vec2::new(scale_x, scale_y) / if orthographic { 1.0 } else { scale_z };
         let (low, high) = lens.window_at(1.0);
         let (min, max) = (Vec2::new(low.x, -high.y) * scale, Vec2::new(high.x, -low.y) * scale);
-        let margin = (max - min) * screen_margin;
-        (self.min, self.max) = (min - margin, max + margin);
+        (self.min, self.max) = (min, max);
+        self.sides = [self.sides(0), self.sides(1)];
         (self.columns, self.rows) = (grid.size[0] as usize, grid.size[1] as usize);
         self.tile_scale = Vec2::new(self.columns as f32, self.rows as f32) / (max - min);
         self.tile_offset = -min * self.tile_scale;
@@ -68,8 +79,13 @@ impl Volume {
         let (near, far) = (lens.near() * scale_z, lens.far() * scale_z);
         let corner = self.min.abs().max(self.max.abs());
         let rounding = ROUNDING * self.stretch;
-        self.slack_per_depth = rounding * (corner * self.perspective).extend(1.0).length();
-        self.slack = rounding * self.orthographic * (corner.length() + near.abs() / 16.0);
+        // The screen margin is slack too: a point that far outside is looked up at the edge.
+        let margin = ((max - min) * screen_margin).length();
+        let (per_depth, fixed) = match orthographic {
+            true => (rounding, rounding * (corner.length() + near.abs() / 16.0) + margin),
+            false => (rounding * corner.extend(1.0).length() + margin, 0.0),
+        };
+        (self.slack_per_depth, self.slack) = (per_depth, fixed);
 
         let (slice_scale, slice_bias) = grid.slicing(near, far, orthographic);
         self.place_edges(grid.size[2], (slice_scale, slice_bias), near, far);
@@ -121,13 +137,9 @@ impl Volume {
         self.stretch < 1.0001
     }
 
-    /// The slope of the top of a row; past the last row, of the screen's bottom.
+    /// The slope of the top of a row.
     pub fn row_edge(&self, row: usize) -> f32 {
-        match row {
-            0 => self.min.y,
-            _ if row == self.rows => self.max.y,
-            _ => (row as f32 - self.tile_offset.y) / self.tile_scale.y,
-        }
+        (row as f32 - self.tile_offset.y) / self.tile_scale.y
     }
 
     /// The plane of the points with a given slope along x or y: the weights of that coordinate, of z
@@ -137,12 +149,16 @@ impl Volume {
         plane / plane.truncate().length()
     }
 
-    /// The four sides as inward planes for camera-relative positions.
-    pub fn sides(&self) -> [Vec4; 4] {
-        let side = |axis: usize, slope: f32| {
-            let plane = self.side_plane(slope);
-            (self.axes[axis] * plane.x + self.axes[2] * plane.y).extend(plane.z)
-        };
-        [side(0, self.min.x), -side(0, self.max.x), side(1, self.min.y), -side(1, self.max.y)]
+    fn sides(&self, axis: usize) -> Sides {
+        let (min, max) = (self.min[axis], self.max[axis]);
+        let (middle, half) = ((max + min) / 2.0, (max - min) / 2.0);
+        // The more slanted side gives the shorter distances, which errs toward visible.
+        let scale = self.side_plane(middle.abs() + half).x;
+        Sides {
+            across: (self.axes[axis] - self.axes[2] * middle * self.perspective) * scale,
+            shift: -middle * self.orthographic * scale,
+            spread: half * self.perspective * scale,
+            half_width: half * self.orthographic * scale,
+        }
     }
 }
