@@ -114,13 +114,14 @@ pub fn image_formats() -> [File; 4] {
 
 #[test]
 fn a_ktx2_header_cannot_claim_a_huge_level() {
-    let mut encoded = ktx2();
-    // Zstandard, inflating to a terabyte.
-    (encoded[44], encoded[101]) = (2, 1);
-    let mut file = File::triangle();
-    file.texture(&encoded);
-    file.material(json!({"emissiveTexture": {"index": 0}}));
-    assert!(file.try_load().unwrap_err().cause.contains("bytes for 4x4 pixels"));
+    for (field, cause) in [(80, "first level"), (88, "first level"), (96, "bytes for 4x4 pixels")] {
+        let mut encoded = ktx2();
+        encoded[field..field + 8].fill(0xff);
+        let mut file = File::triangle();
+        file.texture(&encoded);
+        file.material(json!({"emissiveTexture": {"index": 0}}));
+        assert!(file.try_load().unwrap_err().cause.contains(cause));
+    }
 }
 
 #[test]

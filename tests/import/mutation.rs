@@ -30,7 +30,7 @@ fn damaged_files_load_or_are_refused() {
         (String::from_utf8_lossy(&child.stdout), String::from_utf8_lossy(&child.stderr));
     let last = cases.lines().rfind(|line| line.starts_with("case"));
     assert!(
-        child.status.success() && last == Some("case 11999"),
+        child.status.success() && !errors.contains("panicked") && last == Some("case 11999"),
         "{} in {last:?}: {errors}",
         child.status
     );

@@ -105,6 +105,12 @@ impl<T, E: Into<Fault>> Context<T> for Result<T, E> {
     }
 }
 
+/// Runs another crate's decoder, so that its panic on corrupt data does not end the game.
+pub(super) fn contained<T>(decode: impl FnOnce() -> Result<T>) -> Result<T> {
+    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(decode));
+    outcome.unwrap_or_else(|_| Err(Fault::invalid("the compressed data is corrupt")))
+}
+
 /// Returns an invalid-file fault unless a condition holds.
 macro_rules! ensure {
     ($holds:expr, $($message:tt)+) => {

@@ -11,7 +11,7 @@ use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 
 use super::Source;
 use super::buffers::slice;
-use super::error::{Context, Fault, Result, ensure};
+use super::error::{Context, Fault, Result, contained, ensure};
 use super::limits::{Allowance, max_pixels};
 use crate::scene::Texture;
 
@@ -34,11 +34,13 @@ pub fn decode(source: &Source, image: &json::Image, pixels: &Allowance) -> Resul
         }
         pixels.spend(decoded_bytes, 1)
     };
-    let decoded = if bytes.starts_with(b"\xabKTX 20") {
-        decode_ktx2(&bytes, admit)
-    } else {
-        decode_plain(&bytes, admit)
-    };
+    let decoded = contained(|| {
+        if bytes.starts_with(b"\xabKTX 20") {
+            decode_ktx2(&bytes, admit)
+        } else {
+            decode_plain(&bytes, admit)
+        }
+    });
     match image.uri.as_ref().filter(|uri| !uri.starts_with("data:")) {
         Some(name) => decoded.at("file", name),
         None => decoded,
@@ -59,12 +61,15 @@ fn decode_plain(bytes: &[u8], admit: impl Fn((u32, u32)) -> Result<()>) -> Resul
 }
 
 fn decode_ktx2(bytes: &[u8], admit: impl Fn((u32, u32)) -> Result<()>) -> Result<Texture> {
-    // The transcoder allocates what these fields of the header say, so they are checked first.
+    // The transcoder trusts these fields of the header, so they are checked first.
     let word = |offset| slice(bytes, offset, 4).map(|word| u32::from_le(pod_read_unaligned(word)));
     let (width, height, layers) = (word(20)?, word(24)?, word(32)?);
     admit((width, height))?;
     ensure!(layers <= 1, "it is an array of {layers} images");
-    let inflated_bytes = u64::from(word(100)?) << 32 | u64::from(word(96)?);
+    let long = |offset| slice(bytes, offset, 8).map(|long| u64::from_le(pod_read_unaligned(long)));
+    slice(bytes, long(64)?, long(72)?).at("its", "codebooks")?;
+    slice(bytes, long(80)?, long(88)?).at("its", "first level")?;
+    let inflated_bytes = long(96)?;
     let block_bytes = u64::from(width.div_ceil(4) * height.div_ceil(4)) * 16;
     let fault = |cause: &dyn Debug| {
         Fault::invalid(format!(

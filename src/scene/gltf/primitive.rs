@@ -12,7 +12,7 @@ use super::accessor::Accessor;
 use super::deform::{Deformable, Influence, Morph};
 use super::document::{follow, known};
 use super::draco::Draco;
-use super::error::{Context, Result, ensure};
+use super::error::{Context, Result, contained, ensure};
 use crate::scene::{Mesh, SceneError, Topology, Vertex};
 
 /// Reads a primitive, taking the file's UV sets `uv_sets` as sets 0 and 1. One without positions
@@ -22,7 +22,7 @@ pub fn read(
     json: &json::mesh::Primitive,
     uv_sets: [u32; 2],
 ) -> Result<Option<Deformable>> {
-    let draco = Draco::decode(source, json)?;
+    let draco = contained(|| Draco::decode(source, json))?;
     let mut reader = Reader { source, json, draco, vertex_count: 0, kept: Vec::new() };
     let Some(positions) = reader.attribute(Semantic::Positions, 3..=3)? else { return Ok(None) };
     reader.vertex_count = positions.count;
