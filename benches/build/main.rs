@@ -13,7 +13,7 @@ use froxel::{BuildStats, ClusterBuilder, Grid, LightSet};
 use workloads::{OTHER, STANDARD, Workload, chosen, median};
 
 /// Contestants take turns this often, so that all meet the same state of the machine.
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 8;
 
 struct Bench {
     level: SimdLevel,
@@ -51,7 +51,7 @@ impl Bench {
         println!(
             "\n| One thread | Visible | Pairs | Cull | Sort | Intersect | Merge | Build | Pack, ns a light | With puffin on |"
         );
-        let all = chosen(&[&STANDARD[..], &OTHER].concat(), &self.words);
+        let all = chosen(&[&STANDARD[..], &OTHER, &[("city", 1 << 20)]].concat(), &self.words);
         let usual = all.into_iter().map(|workload| (workload, Grid::default()));
         let fine = [Grid::new(32, 18, 32), Grid::new(64, 36, 48)].into_iter().flat_map(|grid| {
             chosen(&[("city", 131_072)], &self.words).into_iter().map(move |mut workload| {
@@ -149,7 +149,7 @@ fn turn(
 ) {
     const WARM_UP: usize = 3;
     let (start, first) = (Instant::now(), runs.len());
-    let length = Duration::from_millis(12) + pause * 8;
+    let length = Duration::from_millis(8);
     for frame in (0..).take_while(|&frame| frame < 2 * WARM_UP || start.elapsed() < length) {
         if !pause.is_zero() {
             std::thread::sleep(pause);

@@ -55,7 +55,7 @@ impl Fade {
 
     #[inline(always)]
     pub fn at(&self, rank: usize) -> f32 {
-        ((self.edge - rank as u32 as f32) * self.per_rank).min(1.0)
+        ((self.edge - rank as i32 as f32) * self.per_rank).min(1.0)
     }
 }
 

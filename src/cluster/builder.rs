@@ -218,7 +218,9 @@ impl Core {
         self.size_crew(visible, in_a_run);
         let candidates = self.budget.max_lights.min(visible);
         self.frame.kept = candidates;
-        self.frame.sort(&mut self.crew);
+        let split = self.crew.has_help() || self.parallel_threshold.is_zero();
+        let shells = if split { self.crew.seats() } else { 1 };
+        self.frame.sort(&mut self.crew, shells);
         let sorted = Instant::now();
 
         let pairs = self.intersect_within_budget()?;
@@ -294,11 +296,7 @@ impl Core {
         frame.stage = Stage::Intersect;
         frame.allowance = Allowance::new(self.budget.attempt_limit());
         frame.workers.open(seats);
-        for seat in 0..seats {
-            let mut worker = frame.workers.slot(seat);
-            worker.lists.clear();
-            worker.pieces.clear();
-        }
+        frame.attempt += 1;
         self.crew.run(frame, self.seat_ends.iter().copied());
         frame.workers.close();
         if frame.allowance.is_spent() {

@@ -21,9 +21,6 @@ const MAX_SEATS: usize = 32;
 /// A helper that has had no stage for this long goes back to its pool.
 pub(super) const LINGER: Duration = Duration::from_micros(200);
 
-/// After spinning this long a thread offers its core to others, in case cores are short.
-const SPIN: Duration = Duration::from_micros(30);
-
 /// A pool of `threads` threads (one for each core if 0), named so that profilers can tell them apart.
 pub fn thread_pool(threads: usize) -> Result<Arc<ThreadPool>, ClusterError> {
     let builder = ThreadPoolBuilder::new().num_threads(threads);
@@ -70,7 +67,10 @@ struct Board<J> {
     opened: CachePadded<AtomicUsize>,
     /// Helpers in seats from this one on are to leave.
     seats: AtomicUsize,
+    /// Seats whose helper is on its way or at work.
     taken: [AtomicBool; MAX_SEATS],
+    /// Helpers that are at work.
+    present: AtomicUsize,
 }
 
 impl<J: Jobs> Board<J> {
@@ -81,7 +81,8 @@ impl<J: Jobs> Board<J> {
     }
 
     fn help(self: Arc<Self>, seat: usize) {
-        let mut seen = 0;
+        self.present.fetch_add(1, Relaxed);
+        let mut seen = usize::MAX;
         let dismissed = || seat >= self.seats.load(Relaxed);
         while spin_until(LINGER, || dismissed() || self.opened.load(Acquire) != seen)
             && !dismissed()
@@ -98,6 +99,7 @@ impl<J: Jobs> Board<J> {
                 stage.run(seat);
             }
         }
+        self.present.fetch_sub(1, Relaxed);
         self.taken[seat].store(false, Relaxed);
     }
 
@@ -121,10 +123,8 @@ fn spin_until(limit: Duration, mut done: impl FnMut() -> bool) -> bool {
             }
             std::hint::spin_loop();
         }
-        match start.get_or_insert_with(Instant::now).elapsed() {
-            waited if waited > limit => return false,
-            waited if waited > SPIN => std::thread::yield_now(),
-            _ => {}
+        if start.get_or_insert_with(Instant::now).elapsed() > limit {
+            return false;
         }
     }
 }
@@ -146,11 +146,28 @@ impl<J: Jobs> Crew<J> {
         self.board.seats.load(Relaxed).max(1)
     }
 
+    /// Whether any helper has arrived. Until then, splitting work would only add to it.
+    pub fn has_help(&self) -> bool {
+        self.board.present.load(Relaxed) > 0
+    }
+
     /// Asks for up to `seats` threads from now on. With 1, the helpers go back to their pool.
     pub fn resize(&mut self, seats: usize) {
         let seats = if seats > 1 { seats.min(self.threads()).min(MAX_SEATS) } else { 1 };
         if seats != self.seats() {
             self.board.seats.store(seats, Relaxed);
+        }
+        self.recruit();
+    }
+
+    /// Calls the first helper, which calls the others.
+    fn recruit(&self) {
+        if self.board.vacancy(1) {
+            let board = self.board.clone();
+            match &self.pool {
+                Some(pool) => pool.spawn(move || board.help(1)),
+                None => rayon::spawn(move || board.help(1)),
+            }
         }
     }
 
@@ -169,13 +186,7 @@ impl<J: Jobs> Crew<J> {
         stage.shares.extend(shares.map(CachePadded::new));
         let stage = RwLockWriteGuard::downgrade(stage);
         self.board.opened.fetch_add(1, Release);
-        if self.board.vacancy(1) {
-            let board = self.board.clone();
-            match &self.pool {
-                Some(pool) => pool.spawn(move || board.help(1)),
-                None => rayon::spawn(move || board.help(1)),
-            }
-        }
+        self.recruit();
         stage.run(0);
         drop(stage);
 

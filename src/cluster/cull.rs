@@ -17,8 +17,9 @@ pub(super) const RUN: usize = 1024;
 /// Lights that may be seen, in the order of their rows.
 #[derive(Default)]
 pub(super) struct Visible {
-    /// The camera-relative x, y and z, then the radius with its margin and the cone's sign.
-    pub sphere: [Vec<f32>; 4],
+    /// The camera-relative x, y and z, then the radius with its margin and the cone's sign. They are
+    /// side by side so that sorting moves a light in one piece.
+    pub sphere: Vec<[f32; 4]>,
     pub row: Vec<u32>,
     /// See [`sort::key`].
     pub key: Vec<u32>,
@@ -34,15 +35,16 @@ pub(super) struct Chunk {
     scratch: Scratch,
 }
 
-#[repr(align(64))]
+#[repr(C, align(64))]
 struct Scratch {
     radii: [f32; RUN],
+    packed: [[f32; RUN + PAD]; 4],
     occupied: [u16; RUN / 4],
 }
 
 impl Default for Scratch {
     fn default() -> Self {
-        Self { radii: [0.0; RUN], occupied: [0; RUN / 4] }
+        Self { radii: [0.0; RUN], packed: [[0.0; RUN + PAD]; 4], occupied: [0; RUN / 4] }
     }
 }
 
@@ -52,13 +54,12 @@ type Window<'a, T> = &'a mut [T; RUN + PAD];
 impl Visible {
     /// The free end of each column, with room for [`RUN`] more lights: spheres, rows and keys.
     #[inline(always)]
-    pub fn ends(&mut self) -> ([Window<'_, f32>; 4], Window<'_, u32>, Window<'_, u32>) {
+    pub fn ends(&mut self) -> (Window<'_, [f32; 4]>, Window<'_, u32>, Window<'_, u32>) {
         fn end<T: bytemuck::Pod>(column: &mut Vec<T>, len: usize) -> Window<'_, T> {
             room(column, len + RUN + PAD).last_chunk_mut().expect("room was made")
         }
         let len = self.len;
-        let spheres = self.sphere.each_mut().map(|column| end(column, len));
-        (spheres, end(&mut self.row, len), end(&mut self.key, len))
+        (end(&mut self.sphere, len), end(&mut self.row, len), end(&mut self.key, len))
     }
 }
 
@@ -100,7 +101,7 @@ fn test<S: Simd>(simd: S, frame: &Frame, run: [&[f32]; 5], first_row: usize, out
     let [xs, ys, zs, reaches, glows] = run.map(|column| &column[..len]);
 
     // The radius of each light, or 0 if it is out of sight, and the batches with any in sight.
-    let Scratch { radii, occupied } = &mut out.scratch;
+    let Scratch { radii, packed, occupied } = &mut out.scratch;
     let (mut occupied_count, mut finite) = (0, Ints::<S>::splat(simd, 0));
     for at in batches::<S, RUN>(len) {
         let [x, y, z, signed_reach] = load_spheres(simd, &[xs, ys, zs, reaches], at);
@@ -125,19 +126,25 @@ fn test<S: Simd>(simd: S, frame: &Frame, run: [&[f32]; 5], first_row: usize, out
         occupied_count += usize::from(visible.any_true());
     }
 
-    let ([out_x, out_y, out_z, out_radius], out_row, out_key) = out.lights.ends();
+    let (out_sphere, out_row, out_key) = out.lights.ends();
     let mut found = 0;
     for at in occupied[..occupied_count].iter().map(|&at| usize::from(at)) {
         let [x, y, z, radius] = load_spheres(simd, &[xs, ys, zs, &radii[..len]], at);
         let visible = radius.abs().simd_gt(0.0);
         let light = ([x - eye.x, y - eye.y, z - eye.z, radius], counting(simd, first_row + at));
-        append::<S>(light, visible, ([out_x, out_y, out_z, out_radius], out_row), found.min(RUN));
+        append::<S>(
+            light,
+            visible,
+            (packed.each_mut().map(|column| &mut column[..]), out_row),
+            found.min(RUN),
+        );
         found += count(visible);
     }
 
     for at in batches::<S, RUN>(found) {
-        let position = [load(simd, out_x, at), load(simd, out_y, at), load(simd, out_z, at)];
-        store(sort::key::<S>(position, load_words(simd, out_row, at)), out_key, at);
+        let sphere @ [x, y, z, _] = load_spheres(simd, packed, at);
+        store_quads::<S>(sphere, out_sphere, at);
+        store(sort::key::<S>([x, y, z], load_words(simd, out_row, at)), out_key, at);
     }
     out.lights.len += found;
     out.skipped += len - finite.reduce_sum() as usize;

@@ -41,6 +41,8 @@ pub(super) struct Frame {
     pub shells: Outputs<Shell>,
     /// How many of the nearest lights get references.
     pub kept: usize,
+    /// Counts the runs of the intersect stage, to tell a worker's fresh lists from stale ones.
+    pub attempt: u64,
     pub regions: Vec<Region>,
     /// The lists that each seat made.
     pub workers: Outputs<Worker>,
@@ -66,9 +68,10 @@ impl Frame {
         self.chunks.close();
     }
 
-    pub fn sort(self: &mut Box<Self>, crew: &mut Crew<Self>) {
+    /// Sorts in up to `shells` jobs.
+    pub fn sort(self: &mut Box<Self>, crew: &mut Crew<Self>, shells: usize) {
         puffin::profile_scope!("sort");
-        sort::choose_splitters(&self.chunks, crew.seats(), &mut self.splitters);
+        sort::choose_splitters(&self.chunks, &self.shells, shells, &mut self.splitters);
         let jobs = self.splitters.len() - 1;
         self.stage = Stage::Sort;
         self.shells.open(jobs);
@@ -93,6 +96,7 @@ impl Jobs for Frame {
             }),
             Stage::Intersect => {
                 let worker = &mut self.workers.slot(seat);
+                worker.join(self.attempt);
                 jobs.for_each(|job| {
                     puffin::profile_scope!("slice");
                     dispatch!(level, simd => intersect::run(simd, self, job, worker));

@@ -84,7 +84,22 @@ pub(super) struct Worker {
     block: Block,
     spans: Spans,
     pub lists: Lists,
-    pub pieces: Vec<Piece>,
+    pieces: Vec<Piece>,
+    attempt: u64,
+}
+
+impl Worker {
+    /// Starts afresh, unless this thread has been in this attempt before.
+    pub fn join(&mut self, attempt: u64) {
+        if std::mem::replace(&mut self.attempt, attempt) != attempt {
+            self.lists.clear();
+            self.pieces.clear();
+        }
+    }
+
+    pub fn pieces(&self, attempt: u64) -> &[Piece] {
+        if self.attempt == attempt { &self.pieces } else { &[] }
+    }
 }
 
 /// Cuts the grid into regions, and shares them out among the seats by the cost of each slice.
@@ -117,7 +132,7 @@ pub(super) fn plan(
 
 #[inline(always)]
 pub(super) fn run<S: Simd>(simd: S, frame: &Frame, job: usize, worker: &mut Worker) {
-    let Worker { block, spans, lists, pieces } = worker;
+    let Worker { block, spans, lists, pieces, .. } = worker;
     let region = &frame.regions[job];
     let (first_cell, first_index) = lists.lengths();
     let (mut lights, mut shells) = (0, frame.shells.iter().peekable());

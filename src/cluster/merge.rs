@@ -18,7 +18,7 @@ impl Layout {
     pub fn collect(&mut self, frame: &Frame) -> usize {
         self.pieces.resize(frame.regions.len(), Default::default());
         for (seat, worker) in frame.workers.iter().enumerate() {
-            for piece in &worker.pieces {
+            for piece in worker.pieces(frame.attempt) {
                 self.pieces[piece.region] = (seat, piece.clone());
             }
         }

@@ -10,6 +10,9 @@ use crate::light::{GpuLight, LightSet};
 /// Lights in one job: enough to pay for waking a thread.
 pub(super) const JOB_LIGHTS: usize = 8192;
 
+/// Lights whose records are fetched together.
+const BATCH: usize = 256;
+
 /// Makes the records of a build's kept lights.
 #[derive(Clone, Copy)]
 pub(super) struct Packer<'a> {
@@ -22,6 +25,7 @@ pub(super) struct Packer<'a> {
 impl Packer<'_> {
     /// Fills `out` with the lights from rank `first` on, in order, without reading it.
     pub fn pack(&self, first: usize, mut out: &mut [GpuLight]) {
+        let (local, Self { root_exposure, fade, .. }) = (&self.lights.local, *self);
         let mut rank = first;
         for shell in self.frame.shells.iter() {
             let start = rank.saturating_sub(shell.first);
@@ -29,14 +33,17 @@ impl Packer<'_> {
             if len == 0 {
                 continue;
             }
-            let lights = shell.relative[start..][..len].iter().zip(&shell.row[start..][..len]);
-            let run = out.split_off_mut(..len).expect("the run is no longer than the output");
-            for (at, (out, (sphere, &row))) in run.iter_mut().zip(lights).enumerate() {
-                let position = Vec3::from_slice(sphere);
-                let record = self.lights.local.record(row as usize, position, self.root_exposure);
-                *out = GpuLight { color: record.color * self.fade.at(rank + at), ..record };
+            let spheres = shell.relative[start..][..len].chunks(BATCH);
+            for (spheres, rows) in spheres.zip(shell.row[start..][..len].chunks(BATCH)) {
+                local.prefetch_records(rows);
+                let run = out.split_off_mut(..rows.len()).expect("the output is no shorter");
+                for ((out, sphere), &row) in run.iter_mut().zip(spheres).zip(rows) {
+                    let record =
+                        local.record(row as usize, Vec3::from_slice(sphere), root_exposure);
+                    *out = GpuLight { color: record.color * fade.at(rank), ..record };
+                    rank += 1;
+                }
             }
-            rank += len;
         }
     }
 }

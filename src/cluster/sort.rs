@@ -47,7 +47,6 @@ pub(super) struct Shell {
     /// The least and greatest depth that each [`GROUP`] reaches.
     pub depths: Vec<[f32; 2]>,
     unsorted: Visible,
-    quads: Vec<[f32; 4]>,
     sorter: Sorter,
 }
 
@@ -58,20 +57,30 @@ impl Shell {
     }
 }
 
-/// Picks keys that cut the visible lights into shells of about equal size.
-pub(super) fn choose_splitters(chunks: &[Box<Chunk>], seats: usize, splitters: &mut Vec<u32>) {
+/// Picks keys that cut the visible lights into shells of about equal size. The last build's keys stay
+/// if they did that well for its `shells`.
+pub(super) fn choose_splitters(
+    chunks: &[Box<Chunk>],
+    shells: &[Box<Shell>],
+    seats: usize,
+    splitters: &mut Vec<u32>,
+) {
     let visible: usize = chunks.iter().map(|chunk| chunk.lights.len).sum();
-    let shells = (visible / JOB_LIGHTS).clamp(1, seats);
+    let count = (visible / JOB_LIGHTS).clamp(1, seats);
+    let tolerable = visible / count + visible / 32;
+    if shells.len() == count && shells.iter().all(|shell| shell.len <= tolerable) {
+        return;
+    }
     splitters.clear();
     splitters.push(0);
-    if shells > 1 {
+    if count > 1 {
         let keys = chunks.iter().flat_map(|chunk| &chunk.lights.key[..chunk.lights.len]);
-        splitters.extend(keys.step_by((visible / (64 + 8 * shells)) | 1));
+        splitters.extend(keys.step_by((visible / 256) | 1));
         splitters.sort_unstable();
-        for shell in 1..shells {
-            splitters[shell] = splitters[shell * splitters.len() / shells];
+        for shell in 1..count {
+            splitters[shell] = splitters[shell * splitters.len() / count];
         }
-        splitters.truncate(shells);
+        splitters.truncate(count);
     }
     splitters.push(u32::MAX);
 }
@@ -92,20 +101,13 @@ pub(super) fn run<S: Simd>(simd: S, frame: &Frame, job: usize, shell: &mut Shell
         return shell.depths.clear();
     }
 
-    // A light moves in one piece, which touches one cache line where four columns touch four.
-    let padded = lights.len.next_multiple_of(GROUP);
-    let quads = room(&mut shell.quads, padded);
-    for at in (0..lights.len).step_by(lanes::<S>()) {
-        store_quads::<S>(load_spheres(simd, &lights.sphere, at), quads, at);
-    }
-    let (quads, rows) = (&quads[..lights.len], &lights.row[..lights.len]);
+    let order = &outlined!(simd, shell.sorter.order(&lights.key[..lights.len]))[..len];
+    let padded = len.next_multiple_of(GROUP);
     let (sorted, sorted_rows) = (room(&mut shell.relative, padded), room(&mut shell.row, padded));
-    let put =
-        |rank: usize, place: usize| (sorted[rank], sorted_rows[rank]) = (quads[place], rows[place]);
-    outlined!(simd, shell.sorter.sort(&lights.key[..lights.len], put));
+    gather((&lights.sphere, &lights.row), order, (sorted, sorted_rows));
     // Copies of the last light fill its group, and leave the group's depths as they are.
     let last = sorted[len - 1];
-    sorted[len..len.next_multiple_of(GROUP)].fill(last);
+    sorted[len..].fill(last);
     outlined!(simd, transform(simd, &frame.volume, len, shell));
 }
 
@@ -117,30 +119,37 @@ fn collect<S: Simd>(
     keys: std::ops::Range<u32>,
     out: &mut Visible,
 ) -> usize {
-    let mut nearer = 0;
+    let (mut nearer, mut places) = (0, [0; RUN + PAD]);
     out.len = 0;
     for chunk in chunks.iter().map(|chunk| &chunk.lights) {
         for start in (0..chunk.len).step_by(RUN) {
-            let ([x, y, z, radius], rows, out_keys) = out.ends();
+            let (spheres, rows, out_keys) = out.ends();
             let mut found = 0;
             for at in batches::<S, RUN>(chunk.len - start).map(|at| start + at) {
-                let key = load_words(simd, &chunk.key, at);
-                let real = counting(simd, at).simd_lt(chunk.len as u32);
-                let chosen = real & key.simd_ge(keys.start) & key.simd_lt(keys.end);
-                nearer += count(real & key.simd_lt(keys.start));
-                if chosen.any_true() {
-                    let end = found.min(RUN);
-                    let light =
-                        (load_spheres(simd, &chunk.sphere, at), load_words(simd, &chunk.row, at));
-                    append::<S>(light, chosen, ([x, y, z, radius], rows), end);
-                    store(pack(key, chosen), out_keys, end);
-                    found += count(chosen);
-                }
+                let (key, place) = (load_words(simd, &chunk.key, at), counting(simd, at));
+                let is_real = is_below::<S>(place, chunk.len);
+                let is_nearer = is_real & key.simd_lt(keys.start);
+                let chosen = is_real & !is_nearer & key.simd_lt(keys.end);
+                let (place, key) = (pack(place, chosen), pack(key, chosen));
+                store(place, &mut places, found.min(RUN));
+                store(key, out_keys, found.min(RUN));
+                found += count(chosen);
+                nearer += count(is_nearer);
             }
+            gather((&chunk.sphere, &chunk.row), &places[..found], (spheres, rows));
             out.len += found;
         }
     }
     nearer
+}
+
+/// Copies the spheres and rows at `places`.
+fn gather(from: (&[[f32; 4]], &[u32]), places: &[u32], to: (&mut [[f32; 4]], &mut [u32])) {
+    let len = from.0.len().min(from.1.len());
+    let (spheres, rows) = (&from.0[..len], &from.1[..len]);
+    for ((sphere, row), &place) in to.0.iter_mut().zip(to.1).zip(places) {
+        (*sphere, *row) = (spheres[place as usize], rows[place as usize]);
+    }
 }
 
 #[inline(always)]
@@ -170,40 +179,42 @@ fn transform<S: Simd>(simd: S, volume: &Volume, len: usize, shell: &mut Shell) {
 struct Sorter {
     counts: Vec<u32>,
     halfway: Vec<u32>,
+    order: Vec<u32>,
 }
 
 impl Sorter {
-    /// Calls `put` with the rank and the place of each key.
+    /// The places of the keys, nearest first.
     #[inline(always)]
-    fn sort(&mut self, keys: &[u32], mut put: impl FnMut(usize, usize)) {
+    fn order(&mut self, keys: &[u32]) -> &[u32] {
         let (least, greatest) = keys.iter().fold((u32::MAX, 0), |(least, greatest), &key| {
             (least.min(key >> ROW_BITS), greatest.max(key >> ROW_BITS))
         });
         let span = (greatest - least) as usize + 1;
         let distances = keys.iter().map(|key| (key >> ROW_BITS) - least).zip(0..);
-        let put = |rank, place: u32| put(rank, place as usize);
+        let order = room(&mut self.order, keys.len());
         let counts = room(&mut self.counts, 2 * keys.len() + 1024);
         let halfway = room(&mut self.halfway, keys.len());
         if span <= 2 * keys.len() {
-            counting_sort(distances, &mut counts[..span], put);
+            counting_sort(distances, &mut counts[..span], order);
         } else {
             // Few lights over many distances: two passes with short tables cost less than one.
             let bits = span.ilog2().div_ceil(2);
             let low = distances
                 .map(|(key, place)| (key % (1 << bits), (key >> bits) << PLACE_BITS | place));
-            counting_sort(low, &mut counts[..1 << bits], |rank, item| halfway[rank] = item);
+            counting_sort(low, &mut counts[..1 << bits], halfway);
             let high = halfway.iter().map(|item| (item >> PLACE_BITS, item % (1 << PLACE_BITS)));
-            counting_sort(high, &mut counts[..=span >> bits], put);
+            counting_sort(high, &mut counts[..=span >> bits], order);
         }
+        order
     }
 }
 
-/// Calls `put` with the rank and the value of each (digit, value) pair.
+/// Writes the values of (digit, value) pairs in the order of their digits.
 #[inline(always)]
 fn counting_sort(
     items: impl Iterator<Item = (u32, u32)> + Clone,
     counts: &mut [u32],
-    mut put: impl FnMut(usize, u32),
+    out: &mut [u32],
 ) {
     counts.fill(0);
     for (digit, _) in items.clone() {
@@ -215,6 +226,6 @@ fn counting_sort(
     }
     for (digit, value) in items {
         let next = &mut counts[digit as usize];
-        put(std::mem::replace(next, *next + 1) as usize, value);
+        out[std::mem::replace(next, *next + 1) as usize] = value;
     }
 }

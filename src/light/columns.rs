@@ -56,13 +56,17 @@ table! {
     }
 }
 
+/// A [`GpuLight::template`] in a cache line of its own.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(align(64))]
+pub(crate) struct Template(GpuLight);
+
 table! {
     /// Everything else about each light.
     Details {
         tag: u32,
         handle: LightHandle,
-        /// See [`GpuLight::template`].
-        template: GpuLight,
+        template: Template,
         /// The light as it was given, but for its position.
         description: Light,
     }
@@ -94,7 +98,14 @@ impl Columns {
     /// The finished record of a row that lies at `relative` from the camera.
     #[inline(always)]
     pub fn record(&self, row: usize, relative: Vec3, root_exposure: f32) -> GpuLight {
-        self.details.template[row].placed(relative, root_exposure)
+        self.details.template[row].0.placed(relative, root_exposure)
+    }
+
+    /// Brings the rows' records into the cache. So short a loop has many misses under way at once.
+    #[inline(always)]
+    pub fn prefetch_records(&self, rows: &[u32]) {
+        let flags = rows.iter().map(|&row| self.details.template[row as usize].0.flags);
+        std::hint::black_box(flags.fold(0, |all, flags| all | flags));
     }
 
     pub(super) fn light(&self, row: usize) -> Light {
@@ -128,7 +139,7 @@ impl Columns {
     ) {
         let row = self.len();
         Arc::make_mut(&mut self.bounds).push(0.0, 0.0, 0.0, 0.0, 0.0, [0.0; 4]);
-        self.details.push(0, handle, GpuLight::default(), *light);
+        self.details.push(0, handle, Template::default(), *light);
         moved(handle, row);
         self.set(row, light, moved);
     }
@@ -144,7 +155,7 @@ impl Columns {
         bounds.glow[row] = glow;
         bounds.cone[row] = template.direction.extend(spread.unwrap_or(0.0)).to_array();
         self.details.tag[row] = light.tag;
-        let before = std::mem::replace(&mut self.details.template[row], template);
+        let before = std::mem::replace(&mut self.details.template[row].0, template);
         self.areas = self.areas + area_count(&template) - area_count(&before);
         self.details.description[row] = *light;
         self.set_enabled(row, light.enabled, moved);
@@ -170,7 +181,7 @@ impl Columns {
     pub(super) fn remove(&mut self, row: usize, mut moved: impl FnMut(LightHandle, usize)) {
         let row = self.set_enabled(row, false, &mut moved);
         self.glowing -= usize::from(self.bounds.glow[row] > 0.0);
-        self.areas -= area_count(&self.details.template[row]);
+        self.areas -= area_count(&self.details.template[row].0);
         self.exchange(row, self.len() - 1, &mut moved);
         Arc::make_mut(&mut self.bounds).pop();
         self.details.pop();
@@ -204,15 +215,17 @@ impl Columns {
     pub(super) fn update_directions(&mut self, update: impl Fn(u32, Vec3) -> Vec3 + Sync) {
         let cones = &mut Arc::make_mut(&mut self.bounds).cone;
         let rows = (&mut self.details.description, &mut self.details.template, cones);
-        rows.into_par_iter().with_min_len(UPDATE_ROWS).for_each(|(light, template, cone)| {
-            if template.kind() == GpuLight::SPOT {
-                let direction = update(light.tag, light.direction);
-                if let Some(unit) = direction.try_normalize() {
-                    (light.direction, template.direction) = (direction, unit);
-                    unit.write_to_slice(cone);
+        rows.into_par_iter().with_min_len(UPDATE_ROWS).for_each(
+            |(light, Template(template), cone)| {
+                if template.kind() == GpuLight::SPOT {
+                    let direction = update(light.tag, light.direction);
+                    if let Some(unit) = direction.try_normalize() {
+                        (light.direction, template.direction) = (direction, unit);
+                        unit.write_to_slice(cone);
+                    }
                 }
-            }
-        });
+            },
+        );
     }
 }
 
