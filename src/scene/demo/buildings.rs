@@ -171,6 +171,9 @@ pub fn clock_tower(rng: &mut Rng) -> Model {
     let flood = Light::spot(vec3(0.0, 1.0, 16.0), vec3(0.0, 2.0, -1.1), LAMPLIGHT, 1.2e4, 0.2, 0.5);
     model.lights.push(flood.with_range(60.0));
     model
+        .lights
+        .push(Light::point(vec3(0.0, height + 6.0, 8.0), LAMPLIGHT, 2500.0).with_range(16.0));
+    model
 }
 
 /// An eight-sided pavilion of glass on brass ribs.

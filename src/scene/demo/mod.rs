@@ -66,7 +66,7 @@ fn build() -> Built<Stage> {
     stage.add_generated_light(moon.with_shadow(true))?;
     let lens = |degrees: f32| Projection::perspective(degrees.to_radians(), 16.0 / 9.0, 0.1, 300.0);
     stage.cameras = vec![
-        Camera::look_at(vec3(-3.2, 6.4, 19.0), vec3(4.0, 3.4, -30.0), lens(50.0)),
+        Camera::look_at(vec3(-2.6, 6.2, 16.2), vec3(4.0, 2.8, -30.0), lens(50.0)),
         Camera::look_at(vec3(6.9, 1.7, -5.5), vec3(-1.0, 4.2, -40.0), lens(60.0)),
     ];
     stage.surfaces = Some(Surfaces::new(perches));

@@ -93,7 +93,7 @@ impl Paint {
         match self {
             Self::Cobbles | Self::Brick | Self::Stone | Self::Plaster | Self::Tiles => plain,
             Self::Metal => Material { metallic: 1.0, ..plain },
-            Self::Water => clear(vec4(0.015, 0.04, 0.05, 0.85), 1.0),
+            Self::Water => clear(vec4(0.02, 0.055, 0.1, 0.85), 1.0),
             Self::Leaves => Material { alpha: AlphaMode::Mask(0.4), two_sided: true, ..plain },
             Self::Shop => glowing(SHOP_GLOW),
             Self::BrightWindow => glowing(LAMPLIGHT * 16.0),
