@@ -1,0 +1,14 @@
+//! The renderer through its public API, on both back ends, with validation on.
+
+mod agreement;
+mod area_lights;
+mod cascades;
+mod common;
+mod frames;
+mod gltf_folder;
+mod hard_cases;
+mod local_shadows;
+mod materials;
+mod overrides;
+mod radiance;
+mod verification;
