@@ -6,13 +6,16 @@
 @group(1) @binding(4) var motion: texture_2d<f32>;
 @group(1) @binding(5) var history_out: texture_storage_2d<rgba16float, write>;
 
-// Blending happens between 0 and 1, or one bright sample would swamp an edge.
+// Blending happens between 0 and 1, or one bright sample would swamp an edge, and in YCoCg, where
+// a box around grey neighbours lets no tint through.
 fn compress(color: vec4f) -> vec4f {
-    return vec4f(color.rgb / (1.0 + brightest(color.rgb)), color.a);
+    let rgb = color.rgb / (1.0 + brightest(color.rgb));
+    return vec4f(dot(rgb, vec3f(0.25, 0.5, 0.25)), 0.5 * (rgb.r - rgb.b), dot(rgb, vec3f(-0.25, 0.5, -0.25)), color.a);
 }
 
 fn expand(color: vec4f) -> vec4f {
-    return vec4f(color.rgb / max(1.0 - brightest(color.rgb), 1.0 / BRIGHTEST), color.a);
+    let rgb = saturate(color.x + vec3f(color.y - color.z, color.z, -color.y - color.z));
+    return vec4f(rgb / max(1.0 - brightest(rgb), 1.0 / BRIGHTEST), color.a);
 }
 
 fn past(texel: vec2f) -> vec4f {
@@ -66,10 +69,12 @@ fn resolve(pixel: vec2u, current: vec4f) -> vec4f {
     );
     let sharp = (center * inner.x * inner.y + around * weights) / (inner.x * inner.y + dot(weights, vec4f(1.0)));
 
-    // A light that moves changes a whole neighbourhood at once, which jitter does not.
-    let past_mean = 0.25 * (past(texel + 0.667) + past(texel - 0.667) + past(texel + vec2f(0.667, -0.667)) + past(texel + vec2f(-0.667, 0.667)));
-    let change = brightest(abs(mean - past_mean).rgb) / (0.02 + brightest(max(mean, past_mean).rgb));
-    let weight = max(frame.frame_weight, smoothstep(0.1, 0.4, change));
+    // A light that moves changes a whole neighbourhood. Jitter moves its mean too, but only by a
+    // part of its contrast.
+    let diagonal = vec2f(0.667, -0.667);
+    let past_mean = 0.25 * (past(texel + diagonal.xx) + past(texel + diagonal.xy) + past(texel + diagonal.yx) + past(texel + diagonal.yy));
+    let change = brightest((abs(mean - past_mean) - 0.2 * (high - low)).xyz) / (0.02 + max(mean.x, past_mean.x));
+    let weight = max(frame.frame_weight, smoothstep(0.02, 0.2, change));
     return mix(clamp(sharp, low, high), current, weight);
 }
 

@@ -46,9 +46,9 @@ pub struct Options {
     /// Keeps at most N entries in the light lists
     #[arg(long, value_name = "N", help_heading = "Clusters")]
     max_indices: Option<usize>,
-    /// Columns, rows and slices [default: 16x9x24, finer when drawing very many lights]
-    #[arg(long, value_name = "XxYxZ", value_parser = parse_grid, help_heading = "Clusters")]
-    grid: Option<Grid>,
+    /// Columns, rows and slices
+    #[arg(long, value_name = "XxYxZ", default_value = "16x9x24", value_parser = parse_grid, help_heading = "Clusters")]
+    grid: Grid,
     /// Worker threads [default: one for each core]
     #[arg(long, value_name = "N", value_parser = within(1..=1024usize), help_heading = "Clusters")]
     threads: Option<usize>,
@@ -224,7 +224,7 @@ impl Setup {
     /// For the commands that need no GPU.
     pub fn builder(&self) -> Result<ClusterBuilder> {
         let mut builder = ClusterBuilder::new();
-        builder.set_grid(self.settings.grid.unwrap_or_default())?;
+        builder.set_grid(self.settings.grid)?;
         builder.set_budget(self.settings.budget);
         Ok(builder)
     }

@@ -48,7 +48,7 @@ pub(crate) struct Dispatch {
 pub(crate) struct Raster {
     pub colors: Vec<Attachment>,
     pub depth: Option<Attachment>,
-    /// What the draws share.
+    /// What the draws share. No draw has a binding of the same name.
     pub bindings: Vec<Binding>,
     pub draws: Vec<Draw>,
 }
@@ -160,6 +160,11 @@ impl<'a> Scope<'a> {
 
     pub fn of_draw(pass: &'static str, raster: &'a Raster, draw: &'a Draw) -> Self {
         Self { pass, own: draw.bindings.as_deref().unwrap_or_default(), shared: &raster.bindings }
+    }
+
+    /// Whether the slot gets the same resource in every draw of the pass.
+    pub fn is_shared(&self, slot: &Slot) -> bool {
+        self.shared.iter().any(|(name, _)| *name == slot.name)
     }
 
     pub fn resolve(&self, slot: &Slot) -> Result<Resource, GpuError> {

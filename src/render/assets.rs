@@ -10,7 +10,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{UVec2, Vec3, Vec4};
 use slotmap::SecondaryMap;
 
-use super::context::Gpu;
+use super::{context::Gpu, culling::Bounds};
 use crate::{gpu::*, scene::*};
 
 /// For each of a material's slots: the shader's names, and whether its texture is sRGB.
@@ -79,7 +79,7 @@ pub(super) struct GpuMesh {
     pub geometry: Owned<BufferId>,
     pub elements: Range<u32>,
     pub topology: Topology,
-    pub bounds: Aabb,
+    pub bounds: Bounds,
 }
 
 /// What a material's alpha does, in the order in which materials are drawn.
@@ -199,6 +199,6 @@ fn upload_mesh(gpu: &mut Gpu, mesh: &Asset<Mesh>) -> Result<GpuMesh, GpuError> {
         geometry: gpu.buffer_of("a mesh", &[vertices, bytemuck::cast_slice(indices)])?,
         elements: first..first + indices.len() as u32,
         topology: mesh.topology(),
-        bounds: mesh.bounds(),
+        bounds: mesh.bounds().into(),
     })
 }

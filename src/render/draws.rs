@@ -6,7 +6,7 @@ use super::{
     RenderError,
     assets::{Assets, Coverage, VERTEX_LAYOUT},
     context::Gpu,
-    instances::Instances,
+    culling::Runs,
     pipelines::Variant,
     shaders::Defines,
 };
@@ -40,7 +40,6 @@ pub(super) enum Observer {
 
 pub(super) struct DrawLists<'a> {
     pub assets: &'a Assets,
-    pub instances: &'a Instances,
     /// Every pass's items, end to end.
     pub items: &'a mut Vec<DrawItem>,
 }
@@ -49,43 +48,38 @@ impl DrawLists<'_> {
     pub fn draws(
         &mut self,
         gpu: &mut Gpu,
-        list: &[u32],
+        list: &Runs,
         style: &Style,
     ) -> Result<Vec<Draw>, RenderError> {
         let mut draws = Vec::new();
         let mut last: Option<((Coverage, Topology), PipelineId)> = None;
-        for (batch, run) in self.instances.runs(list) {
+        for (batch, run) in list.iter() {
             let kind = (batch.coverage, batch.topology);
             let pipeline = match last {
                 Some((last_kind, pipeline)) if last_kind == kind => pipeline,
                 _ => last.insert((kind, gpu.pipeline(style.variant(kind))?)).1,
             };
-            let (mesh, material) =
-                (&self.assets.meshes[batch.mesh], &self.assets.materials[batch.material]);
-            let (shadow_view, mirrored, culls): (_, _, &[_]) = match style.seen_by {
-                Observer::ShadowView(view) => (Some(view), false, &[Cull::None]),
-                Observer::Camera { mirrored } if !material.two_sided => {
-                    (None, mirrored, &[Cull::Back])
+            let mesh = &self.assets.meshes[batch.mesh];
+            let material = batch.material.map(|material| &self.assets.materials[material]);
+            let (shadow_view, mirrored, two_sided) = match style.seen_by {
+                Observer::ShadowView(view) => (view, false, true),
+                Observer::Camera { mirrored } => {
+                    (0, mirrored, material.is_some_and(|material| material.two_sided))
                 }
-                // Glass shows its far side through its near one.
-                Observer::Camera { mirrored } if batch.coverage == Coverage::Blend => {
-                    (None, mirrored, &[Cull::Front, Cull::Back])
-                }
-                Observer::Camera { mirrored } => (None, mirrored, &[Cull::None]),
             };
-            let needs_material = shadow_view.is_none() || batch.coverage == Coverage::Mask;
+            let culls: &[_] = match (two_sided, batch.coverage) {
+                (false, _) => &[Cull::Back],
+                // Glass shows its far side through its near one.
+                (true, Coverage::Blend) => &[Cull::Front, Cull::Back],
+                (true, _) => &[Cull::None],
+            };
             // With two draws to an instance, each must finish before the next instance starts.
             for run in run.chunks(if culls.len() > 1 { 1 } else { run.len() }) {
                 let first = self.items.len() as u32;
-                self.items.extend(
-                    run.iter().map(|&instance| DrawItem {
-                        instance,
-                        shadow_view: shadow_view.unwrap_or(0),
-                    }),
-                );
+                self.items.extend(run.iter().map(|&instance| DrawItem { instance, shadow_view }));
                 draws.extend(culls.iter().map(|&cull| Draw {
                     pipeline,
-                    bindings: needs_material.then(|| material.bindings.clone()),
+                    bindings: material.map(|material| material.bindings.clone()),
                     geometry: Some(mesh.geometry.id()),
                     elements: mesh.elements.clone(),
                     instances: first..self.items.len() as u32,

@@ -8,20 +8,21 @@ use super::{
     FrameReport, RenderError, Settings, Shading,
     assets::Assets,
     context::Gpu,
+    culling::Volume,
     draws::{DrawItem, DrawLists},
     environment::Ambient,
     exposure::Meter,
     graph::{Graph, Readback, Target, Targets},
-    instances::{INSTANCES_PER_JOB, InstanceRecord, Instances, Volume},
+    instances::{INSTANCES_PER_JOB, InstanceRecord, Instances},
     lighting::{Lit, Method, Visible},
-    lights::{Gatherer, LightStreams},
+    lights::{Gathered, LightStreams},
     post,
     shaders::Defines,
     shadow::ShadowMaps,
     stream::Stream,
     uniform::{FrameUniform, Sampling},
 };
-use crate::{GpuLight, View, cluster::ThreadPool, gpu::Work, scene::Scene};
+use crate::{ClusterBuilder, GpuLight, View, cluster::ThreadPool, gpu::Work, scene::Scene};
 
 /// What a frame is for.
 #[derive(Clone, Copy, PartialEq)]
@@ -71,7 +72,7 @@ pub(super) struct Carried {
 pub(super) struct Frames {
     pub carried: Carried,
     pub meter: Meter,
-    pub gatherer: Gatherer,
+    pub builder: ClusterBuilder,
     pub pool: Option<Arc<ThreadPool>>,
     #[cfg(feature = "viewer")]
     pub overlay: super::overlay::Overlay,
@@ -91,7 +92,7 @@ impl Frames {
         Self {
             carried: Carried::default(),
             meter: Meter::default(),
-            gatherer: Gatherer::default(),
+            builder: ClusterBuilder::new(),
             pool: None,
             #[cfg(feature = "viewer")]
             overlay: super::overlay::Overlay::new(),
@@ -132,7 +133,7 @@ impl Frames {
         let (gathered, ()) = beside_caller(
             pool,
             count > INSTANCES_PER_JOB,
-            || self.gatherer.gather(&scene.lights, &view, settings),
+            || Gathered::new(&mut self.builder, &scene.lights, &view, settings),
             || instances.update(scene, &self.assets, records),
         );
         let (gathered, instances) = (gathered?, &self.instances);
@@ -152,7 +153,6 @@ impl Frames {
             )
         };
         let mut sent = sent?;
-        self.gatherer.last_build = sent.build.unwrap_or_default();
         let verify = goal == Goal::Probe { verify: true };
         if verify && settings.budget == crate::cluster::Budget::UNLIMITED {
             sent.reference = self.light_streams.send_unculled(&mut graph, &scene.lights, &view)?;
@@ -190,7 +190,7 @@ impl Frames {
             goal,
         };
         self.items.clear();
-        let mut lists = DrawLists { assets: &self.assets, instances, items: &mut self.items };
+        let mut lists = DrawLists { assets: &self.assets, items: &mut self.items };
         let (shadow_draws, camera_draws) = {
             puffin::profile_scope!("draw lists");
             (
@@ -201,9 +201,8 @@ impl Frames {
         let report = FrameReport {
             drawn: true,
             build: sent.build,
-            grid: self.gatherer.builder.grid(),
             exposure: view.exposure,
-            visible_instances: visible.solid.len() + visible.blended.len(),
+            visible_instances: visible.solid.members.len() + visible.blended.members.len(),
             draws: shadow_draws.iter().chain(&camera_draws).map(Vec::len).sum(),
             local_shadows: flags.len(),
             local_shadows_redrawn: shadow_plan.lights_redrawn,

@@ -1,30 +1,23 @@
 //! The scene's instances from frame to frame: where they are, what changed, and their draw order.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Affine3A, Mat4, Vec3, Vec4};
+use glam::{Affine3A, Mat4, Vec4};
 use rayon::prelude::*;
 
-use super::assets::{Assets, Coverage};
-use crate::{Frustum, scene::*};
+use super::{
+    assets::{Assets, Coverage},
+    culling::{Batch, Bounds, Runs},
+};
+use crate::scene::*;
 
 /// Fewer instances than this are not worth waking a thread for.
-pub(super) const INSTANCES_PER_JOB: usize = 2048;
+pub(super) const INSTANCES_PER_JOB: usize = 1024;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct InstanceRecord {
     pub world_from_mesh: [Vec4; 3],
     pub previous_world_from_mesh: [Vec4; 3],
-}
-
-/// Instances with equal batches share a draw. Its order keeps changes of pipeline rare.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Batch {
-    pub coverage: Coverage,
-    pub topology: Topology,
-    pub material: MaterialHandle,
-    pub mesh: MeshHandle,
-    pub mirrored: bool,
 }
 
 /// An instance as the last frame drew it.
@@ -41,7 +34,7 @@ struct Drawn {
 #[derive(Default)]
 struct Changes {
     reorder: bool,
-    casters: Vec<Aabb>,
+    casters: Vec<Bounds>,
 }
 
 /// An instance is known by its place in the scene's dense list.
@@ -49,15 +42,12 @@ struct Changes {
 pub(super) struct Instances {
     /// `None` for one that is hidden.
     drawn: Vec<Option<Drawn>>,
-    bounds: Vec<Aabb>,
-    /// For each instance, a number that it shares with the rest of its batch.
-    batch_numbers: Vec<u32>,
-    /// These three are in batch order.
-    pub solid: Vec<u32>,
-    pub blended: Vec<u32>,
-    pub casters: Vec<u32>,
-    /// The boxes in which a caster appeared or vanished since the last frame.
-    pub disturbed: Vec<Aabb>,
+    pub bounds: Vec<Bounds>,
+    pub solid: Runs,
+    pub blended: Runs,
+    pub casters: Runs,
+    /// A list from each job.
+    disturbed: Vec<Vec<Bounds>>,
     /// Around all that is drawn, unless nothing is.
     pub extent: Option<Aabb>,
 }
@@ -69,10 +59,10 @@ impl Instances {
         let (handles, instances) = scene.instances();
         let mut reorder = instances.len() != self.drawn.len();
         let removed = self.drawn.iter().zip(&self.bounds).skip(instances.len());
-        self.disturbed.clear();
-        self.disturbed.extend(removed.filter(|(drawn, _)| casts(drawn)).map(|(_, &bounds)| bounds));
+        self.disturbed =
+            vec![removed.filter(|(drawn, _)| casts(drawn)).map(|(_, &bounds)| bounds).collect()];
         self.drawn.resize(instances.len(), None);
-        self.bounds.resize(instances.len(), Aabb::EMPTY);
+        self.bounds.resize(instances.len(), Bounds::EMPTY);
 
         let share = INSTANCES_PER_JOB;
         let shares = (
@@ -89,13 +79,13 @@ impl Instances {
                     let now = Drawn::new(handles[index], &instances[index], assets);
                     records[at] = changes.track(now, &mut drawn[at], &mut bounds[at], assets);
                 }
-                (changes, bounds.iter().copied().fold(Aabb::EMPTY, Aabb::union))
+                (changes, Bounds::around(bounds))
             };
         let results: Vec<_> = shares.into_par_iter().enumerate().map(update_share).collect();
         let mut extent = Aabb::EMPTY;
         for (changes, bounds) in results {
             reorder |= changes.reorder;
-            self.disturbed.extend(changes.casters);
+            self.disturbed.push(changes.casters);
             extent = extent.union(bounds);
         }
         self.extent = (!extent.is_empty()).then_some(extent);
@@ -106,44 +96,31 @@ impl Instances {
 
     fn sort(&mut self) {
         puffin::profile_scope!("sort instances");
-        let shown = (0..)
-            .zip(&self.drawn)
-            .filter_map(|(index, drawn)| drawn.map(|d| (d.batch, index, d.casts_shadow)));
-        let mut order: Vec<(Batch, u32, bool)> = shown.collect();
-        order.par_sort_unstable();
-        self.batch_numbers.resize(self.drawn.len(), 0);
-        [&mut self.solid, &mut self.blended, &mut self.casters].into_iter().for_each(Vec::clear);
-        for (number, members) in (0..).zip(order.chunk_by(|a, b| a.0 == b.0)) {
-            for &(batch, index, casts_shadow) in members {
-                self.batch_numbers[index as usize] = number;
-                if batch.coverage == Coverage::Blend { &mut self.blended } else { &mut self.solid }
-                    .push(index);
-                self.casters.extend(casts_shadow.then_some(index));
-            }
-        }
+        let sorted = |batch_of: fn(&Drawn) -> Option<Batch>| {
+            let batches = self.drawn.iter().map(|drawn| drawn.as_ref().and_then(batch_of));
+            let mut order: Vec<_> =
+                batches.zip(0..).filter_map(|(batch, index)| Some((batch?, index))).collect();
+            order.sort();
+            order
+        };
+        let seen = sorted(|drawn| Some(drawn.batch));
+        let (solid, blended) =
+            seen.split_at(seen.partition_point(|(batch, _)| batch.coverage != Coverage::Blend));
+        let casters = sorted(|&Drawn { batch, casts_shadow, .. }| {
+            let material = batch.material.filter(|_| batch.coverage == Coverage::Mask);
+            casts_shadow.then_some(Batch { material, mirrored: false, ..batch })
+        });
+        [self.solid, self.blended, self.casters] = [solid, blended, &casters].map(Runs::new);
     }
 
     /// How many views one job should cull the casters for, to be worth waking a thread.
     pub fn lists_per_job(&self) -> usize {
-        INSTANCES_PER_JOB.div_ceil(self.casters.len().max(1))
+        (8 * INSTANCES_PER_JOB).div_ceil(self.casters.members.len().max(1))
     }
 
-    /// Those of `list` whose boxes pass the test, in the same order.
-    pub fn select(&self, list: &[u32], test: impl Fn(&Aabb) -> bool) -> Vec<u32> {
-        let mut selected = Vec::with_capacity(list.len());
-        selected.extend(list.iter().filter(|&&index| test(&self.bounds[index as usize])));
-        selected
-    }
-
-    pub fn sort_back_to_front(&self, list: &mut [u32], eye: Vec3, forward: Vec3) {
-        let depth = |index: u32| (self.bounds[index as usize].center() - eye).dot(forward);
-        list.sort_by(|&a, &b| depth(b).total_cmp(&depth(a)));
-    }
-
-    /// The runs of a list that can each be one draw.
-    pub fn runs<'a>(&'a self, list: &'a [u32]) -> impl Iterator<Item = (Batch, &'a [u32])> {
-        list.chunk_by(|&a, &b| self.batch_numbers[a as usize] == self.batch_numbers[b as usize])
-            .filter_map(|run| Some((self.drawn[run[0] as usize]?.batch, run)))
+    /// The boxes in which a caster appeared or vanished since the last frame.
+    pub fn disturbed(&self) -> impl Iterator<Item = &Bounds> {
+        self.disturbed.iter().flatten()
     }
 }
 
@@ -164,7 +141,7 @@ impl Drawn {
             batch: Batch {
                 coverage: material.coverage,
                 topology: mesh.topology,
-                material: instance.material,
+                material: Some(instance.material),
                 mesh: instance.mesh,
                 mirrored: instance.world_from_mesh.matrix3.determinant() < 0.0,
             },
@@ -178,7 +155,7 @@ impl Changes {
         &mut self,
         now: Option<Drawn>,
         held: &mut Option<Drawn>,
-        bounds: &mut Aabb,
+        bounds: &mut Bounds,
         assets: &Assets,
     ) -> InstanceRecord {
         let rows = |drawn: &Drawn| {
@@ -197,33 +174,12 @@ impl Changes {
             };
             self.reorder |= place(&now) != place(held);
             self.casters.extend(casts(held).then_some(*bounds));
-            *bounds = now.as_ref().map_or(Aabb::EMPTY, |now| {
+            *bounds = now.as_ref().map_or(Bounds::EMPTY, |now| {
                 assets.meshes[now.batch.mesh].bounds.transformed(&now.world_from_mesh)
             });
             self.casters.extend(casts(&now).then_some(*bounds));
             *held = now;
         }
         record
-    }
-}
-
-/// A frustum around an origin of its own, which keeps it precise far from the world's.
-#[derive(Clone, Copy)]
-pub(super) struct Volume {
-    frustum: Frustum,
-    origin: Vec3,
-}
-
-impl Volume {
-    pub fn new(clip_from_offset: Mat4, origin: Vec3) -> Self {
-        Self { frustum: Frustum::from_clip_from_world(clip_from_offset), origin }
-    }
-
-    pub fn touches(&self, bounds: &Aabb) -> bool {
-        self.frustum.intersects_box(bounds.min - self.origin, bounds.max - self.origin)
-    }
-
-    pub fn touches_sphere(&self, center: Vec3, radius: f32) -> bool {
-        self.frustum.intersects_sphere(center - self.origin, radius)
     }
 }

@@ -5,10 +5,11 @@ use glam::UVec2;
 use super::{
     RenderError, Shading,
     context::Gpu,
+    culling::{Runs, Volume},
     draws::{DrawLists, Observer, Style},
     frame::{Goal, Request},
     graph::{Graph, Target},
-    instances::{Instances, Volume},
+    instances::Instances,
     shaders::Defines,
 };
 use crate::{
@@ -23,17 +24,16 @@ const PROBE: Format = Format::Rgba32Float;
 /// The instances in view, in the order in which they are drawn.
 #[derive(Default)]
 pub(super) struct Visible {
-    pub solid: Vec<u32>,
-    pub blended: Vec<u32>,
+    pub solid: Runs,
+    pub blended: Runs,
 }
 
 impl Visible {
     pub fn cull(instances: &Instances, volume: &Volume, camera: &Camera) -> Self {
         puffin::profile_scope!("cull instances");
-        let [solid, mut blended] = [&instances.solid, &instances.blended]
-            .map(|list| instances.select(list, |bounds| volume.touches(bounds)));
-        instances.sort_back_to_front(&mut blended, camera.position(), camera.forward());
-        Self { solid, blended }
+        let [solid, blended] = [&instances.solid, &instances.blended]
+            .map(|all| all.select(&instances.bounds, |bounds| volume.touches(bounds)));
+        Self { solid, blended: blended.back_to_front(&instances.bounds, camera.forward()) }
     }
 }
 

@@ -7,7 +7,7 @@ use bytemuck::cast_slice_mut;
 use super::{RenderError, Settings, graph::Graph, shadow::ShadowFlags, stream::Stream};
 use crate::{
     ForwardLightBlock, GpuLight, LightHandle, LightSet, View,
-    cluster::{Assignment, BuildStats, Cell, ClusterBuffers, ClusterBuilder, Grid, pack_all_local},
+    cluster::{Assignment, BuildStats, Cell, ClusterBuffers, ClusterBuilder, pack_all_local},
     gpu::Resource,
 };
 
@@ -15,63 +15,32 @@ use crate::{
 pub(super) const CLUSTER_UNITS: &[(&str, u8)] =
     &[("cluster_params", 7), ("cluster_lights", 0), ("cluster_cells", 1), ("cluster_indices", 2)];
 
-/// The automatic grids, each with the number of kept lights from which it is the fastest.
-const GRIDS: [(usize, Grid); 3] =
-    [(0, Grid::new(16, 9, 24)), (6_000, Grid::new(24, 15, 32)), (40_000, Grid::new(40, 27, 48))];
-
 /// The lights that a frame shows.
 pub(super) enum Gathered<'a> {
     Clusters(Assignment<'a>),
     Block(Box<(ForwardLightBlock, [Option<LightHandle>; ForwardLightBlock::CAPACITY])>),
 }
 
-impl Gathered<'_> {
+impl<'a> Gathered<'a> {
+    pub fn new(
+        builder: &'a mut ClusterBuilder,
+        lights: &'a LightSet,
+        view: &View,
+        settings: &Settings,
+    ) -> Result<Self, RenderError> {
+        if !settings.reads_clusters() {
+            return Ok(Self::Block(Box::new(ForwardLightBlock::with_handles(lights, view)?)));
+        }
+        builder.set_grid(settings.grid)?;
+        builder.set_budget(settings.budget);
+        Ok(Self::Clusters(builder.assign(lights, view)?))
+    }
+
     pub fn shows(&self, light: LightHandle) -> bool {
         match self {
             Self::Clusters(assignment) => assignment.find(light).is_some(),
             Self::Block(block) => block.1.contains(&Some(light)),
         }
-    }
-}
-
-#[derive(Default)]
-pub(super) struct Gatherer {
-    pub builder: ClusterBuilder,
-    /// A place in `GRIDS`.
-    grid: usize,
-    pub last_build: BuildStats,
-}
-
-impl Gatherer {
-    pub fn gather<'a>(
-        &'a mut self,
-        lights: &'a LightSet,
-        view: &View,
-        settings: &Settings,
-    ) -> Result<Gathered<'a>, RenderError> {
-        if !settings.reads_clusters() {
-            return Ok(Gathered::Block(Box::new(ForwardLightBlock::with_handles(lights, view)?)));
-        }
-        let grid = settings.grid.unwrap_or_else(|| self.automatic_grid(lights));
-        self.builder.set_grid(grid)?;
-        self.builder.set_budget(settings.budget);
-        Ok(Gathered::Clusters(self.builder.assign(lights, view)?))
-    }
-
-    /// Follows the last frame, with slack so that it does not flicker between two grids. A finer
-    /// grid pays only while lights are small, and large ones would multiply the pairs.
-    fn automatic_grid(&mut self, lights: &LightSet) -> Grid {
-        let BuildStats { kept, pairs, .. } = self.last_build;
-        let steady = lights.enabled_local_count() <= 2 * self.last_build.lights;
-        if self.grid > 0 && (kept < GRIDS[self.grid].0 * 3 / 4 || pairs > 24 * kept || !steady) {
-            self.grid = if steady { self.grid - 1 } else { 0 };
-        } else if steady
-            && pairs < 6 * kept
-            && GRIDS.get(self.grid + 1).is_some_and(|&(from, _)| kept >= from)
-        {
-            self.grid += 1;
-        }
-        GRIDS[self.grid].1
     }
 }
 

@@ -11,6 +11,7 @@
 
 mod assets;
 mod context;
+mod culling;
 mod draws;
 mod environment;
 mod error;

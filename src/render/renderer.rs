@@ -114,7 +114,7 @@ impl Renderer {
 
     /// Sets the pool that builds clusters and culls instances. `None` is rayon's current one.
     pub fn set_pool(&mut self, pool: Option<Arc<ThreadPool>>) {
-        self.frames.gatherer.builder.set_pool(pool.clone());
+        self.frames.builder.set_pool(pool.clone());
         self.frames.pool = pool;
     }
 
@@ -276,7 +276,6 @@ impl Renderer {
     fn recover(&mut self) -> Result<(), RenderError> {
         self.frames.carried = Default::default();
         self.frames.meter.discard_readings();
-        self.frames.gatherer.last_build = Default::default();
         self.gpu.slot = self.gpu.device.begin_frame()?;
         self.gpu.submit(Vec::new())?;
         Ok(self.gpu.device.wait_idle()?)

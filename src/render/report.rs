@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::PassTime;
-use crate::cluster::{BuildStats, Grid};
+use crate::cluster::BuildStats;
 
 /// The counts and times of one frame.
 #[derive(Clone, Debug, Default)]
@@ -13,8 +13,6 @@ pub struct FrameReport {
     pub drawn: bool,
     /// The cluster build. A forward frame has none.
     pub build: Option<BuildStats>,
-    /// The grid of that build.
-    pub grid: Grid,
     /// The factor from cd/m² to display white.
     pub exposure: f32,
     /// Instances in view.

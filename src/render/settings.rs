@@ -12,9 +12,9 @@ use crate::cluster::{Budget, Grid};
 pub struct Settings {
     /// How pixels find their lights.
     pub shading: Shading,
-    /// The cluster grid. `None` starts from the default grid and refines it as more lights come into
-    /// view, which is faster with tens of thousands.
-    pub grid: Option<Grid>,
+    /// The cluster grid. The lighting pass narrows each list to a few pixels, so a finer grid than
+    /// the default costs the CPU more than it saves the GPU, even with 131,072 lights.
+    pub grid: Grid,
     /// Caps on lights and indices. By default nothing is dropped.
     pub budget: Budget,
     /// From radiance to display white.
@@ -50,7 +50,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             shading: Shading::Deferred,
-            grid: None,
+            grid: Grid::default(),
             budget: Budget::default(),
             exposure: Exposure::Automatic { compensation: 0.0 },
             sky: Sky::NIGHT,

@@ -33,7 +33,7 @@ fn a_box_outside_the_view_shades_where_geometry_says_in_every_cascade() {
     );
     let camera = Camera::look_at(
         Vec3::Y * 3.0,
-        vec3(0.0, 0.0, -9.0),
+        vec3(0.0, 0.0, -11.0),
         Projection::perspective(0.6, 1.0, 0.1, 500.0),
     );
     on_both([200, 600], |renderer| {

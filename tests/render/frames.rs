@@ -88,7 +88,7 @@ fn a_refused_frame_names_its_cause_and_the_next_one_works() {
         assert!(matches!(renderer.render(&scene, &flat), Err(RenderError::Camera(_))));
         renderer.settings.ambient = f32::NAN;
         assert!(renderer.render(&scene, &camera).unwrap_err().to_string().contains("ambient"));
-        renderer.settings = Settings { grid: Some(Grid::new(100, 100, 100)), ..plain_settings() };
+        renderer.settings = Settings { grid: Grid::new(100, 100, 100), ..plain_settings() };
         let mut crowded = scene.clone();
         scatter(&mut crowded, 100, 1.0, 1e4);
         assert!(matches!(

@@ -146,7 +146,7 @@ fn lights_within_the_outermost_clusters_and_pixels_on_their_edges() {
             (128, 0.8, 0.9),
         ] {
             renderer.resize(side, side);
-            renderer.settings = Settings { grid: Some(Grid::new(16, 16, 24)), ..plain_settings() };
+            renderer.settings = Settings { grid: Grid::new(16, 16, 24), ..plain_settings() };
             let camera = Camera::look_at(
                 Vec3::Y * height,
                 Vec3::ZERO,

@@ -89,7 +89,7 @@ fn narrowing_shades_little_more_than_what_reaches_even_across_depth_edges() {
     )
     .unwrap();
     let [tuned, plain] = [Shading::Deferred, Shading::PlainLoop].map(|shading| {
-        renderer.settings = Settings { shading, grid: Some(Grid::default()), ..plain_settings() };
+        renderer.settings = Settings { shading, ..plain_settings() };
         renderer.count_lights(&scene, &look(vec3(0.0, 8.0, 14.0), Vec3::ZERO)).unwrap()
     });
     assert!((tuned.reaching - plain.reaching).abs() < 1e-3 && tuned.reaching > 5.0);

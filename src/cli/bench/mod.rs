@@ -22,7 +22,7 @@ use crate::{
 };
 
 const FRAME_INTERVAL: Duration = Duration::from_micros(16_667);
-/// Enough to fill the frames in flight, and for the automatic grid to settle.
+/// Enough to fill the frames in flight, and to compile every shader.
 const WARM_UP_FRAMES: u32 = 6;
 
 #[derive(clap::Args)]
@@ -125,7 +125,7 @@ impl Args {
                 )?);
             }
         }
-        Ok(Results::new(&samples, last.grid, SimdLevel::default(), Some(gpu)))
+        Ok(Results::new(&samples, renderer.settings.grid, SimdLevel::default(), Some(gpu)))
     }
 
     /// Lights the first frame in each way.

@@ -32,6 +32,7 @@ impl<'a> Recorder<'a> {
         bound: &[BoundPass],
         target: Option<Target>,
     ) -> Result<Vec<&'static str>, GpuError> {
+        puffin::profile_scope!("record");
         let begin = vk::CommandBufferBeginInfo::default()
             .flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
         // SAFETY: the slot's last frame has finished.

@@ -73,8 +73,14 @@ impl DescriptorCache {
         pass: &mut BoundPass,
     ) -> Result<(), GpuError> {
         let pipeline = &resources.pipelines[pipeline];
+        let handle = pipeline.compiled()?;
+        // The pass's own bindings hold for as long as the pipeline does.
+        let same_pipeline = pass.binds.last().is_some_and(|last| last.pipeline == handle);
         let mut sets = Vec::new();
         for slots in pipeline.shader.slots.chunk_by(|a, b| a.binding.group == b.binding.group) {
+            if same_pipeline && slots.iter().all(|slot| scope.is_shared(slot)) {
+                continue;
+            }
             let group = slots[0].binding.group;
             let layout = pipeline.set_layouts[group as usize];
             let contents =
@@ -94,7 +100,7 @@ impl DescriptorCache {
             };
             sets.push((group, set));
         }
-        pass.binds.push(Bound { pipeline: pipeline.compiled()?, layout: pipeline.layout, sets });
+        pass.binds.push(Bound { pipeline: handle, layout: pipeline.layout, sets });
         Ok(())
     }
 

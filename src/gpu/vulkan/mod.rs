@@ -162,6 +162,7 @@ impl Device for VulkanDevice {
         if let Some(drawn) = &drawn {
             submit = submit.wait_semaphore_infos(&acquired).signal_semaphore_infos(drawn);
         }
+        puffin::profile_scope!("queue");
         // SAFETY: the command buffer is complete, and `begin_frame` left the fence unsignalled.
         unsafe { self.context.device.queue_submit2(self.context.queue, &[submit], frame.fence)? };
         frame.in_flight = Some(timed);

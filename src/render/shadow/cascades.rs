@@ -41,9 +41,14 @@ impl CascadeSplits {
         let (to_center, radius) =
             (scene.center() - camera.position(), scene.half_size().length() * view_scale);
         let (start, end) = if lens.is_orthographic() {
-            let center = -camera.view_from_relative().transform_vector3(to_center).z;
-            let start = (center - round_up(radius, 1.0)).max(lens.near());
-            (start, center + round_up(radius, 1.0))
+            // Only the stretch of the view that passes through the scene's box.
+            let ((min, max), axes) = (lens.window_at(0.0), camera.world_from_view);
+            let from = axes.transform_vector3(min.midpoint(max).extend(0.0)) - to_center;
+            let half_window = Mat3::from_mat4(axes).abs() * ((max - min) / 2.0).extend(0.0);
+            let reach = (scene.half_size() + half_window) * 1.01 + 0.01 * half_window.max_element();
+            let [one, other] = [reach, -reach].map(|side| (from - side) / axes.z_axis.truncate());
+            let start = one.min(other).max_element().max(lens.near());
+            (start, start + round_up(one.max(other).min_element() - start, 1.0))
         } else {
             // Constant while the camera is anywhere near the scene, so that texels keep their size.
             let farthest = to_center.length() * view_scale + radius;
@@ -198,14 +203,15 @@ impl Cascades {
             let placement =
                 Placement::new(camera, depths, direction, &scene, area, Self::atlas_size(settings));
             let undisturbed =
-                |map: &Map| !instances.disturbed.iter().any(|bounds| map.volume.touches(bounds));
+                |map: &Map| !instances.disturbed().any(|bounds| map.volume.touches(bounds));
             if let Some(&kept) =
                 held.get(at).filter(|(held, map)| *held == placement && undisturbed(map))
             {
                 return (kept, None);
             }
             let map = placement.map(camera.position());
-            let casters = instances.select(&instances.casters, |bounds| map.volume.touches(bounds));
+            let casters =
+                instances.casters.select(&instances.bounds, |bounds| map.volume.touches(bounds));
             ((placement, map), Some(Redraw { view: index, area, casters }))
         };
         let jobs = (0..splits.count).into_par_iter().with_min_len(instances.lists_per_job());

@@ -2,17 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use glam::{Mat4, UVec2, Vec3, Vec4};
+use glam::{Mat4, UVec2, Vec3, Vec3A, Vec4};
 use rayon::prelude::*;
 
 use super::{AtlasPlan, Map, Redraw, ShadowView, atlas::Atlas};
 use crate::{
-    Light, LightHandle, LightKind, Projection, View,
-    render::{
-        frame::Request,
-        instances::{Instances, Volume},
-    },
-    scene::Aabb,
+    Frustum, Light, LightHandle, LightKind, Projection, View,
+    render::{culling::Bounds, frame::Request, instances::Instances},
 };
 
 const SMALLEST_MAP: u32 = 16;
@@ -56,14 +52,12 @@ impl Beam {
         if self.half_angle <= WIDEST_SINGLE_MAP { 1 } else { 6 }
     }
 
-    fn reaches(&self, bounds: &Aabb, reach: f32) -> bool {
-        self.position.clamp(bounds.min, bounds.max).distance_squared(self.position) <= reach * reach
-            && {
-                let (offset, (sin, cos)) =
-                    (bounds.center() - self.position, self.half_angle.sin_cos());
-                cos * offset.cross(self.direction).length() - sin * offset.dot(self.direction)
-                    <= bounds.half_size().length()
-            }
+    fn reaches(&self, bounds: &Bounds, reach: f32) -> bool {
+        let offset = bounds.center - Vec3A::from(self.position);
+        (offset.abs() - bounds.half_size).max(Vec3A::ZERO).length_squared() <= reach * reach && {
+            let (axis, (sin, cos)) = (self.direction.into(), self.half_angle.sin_cos());
+            cos * offset.cross(axis).length() - sin * offset.dot(axis) <= bounds.half_size.length()
+        }
     }
 
     fn map(&self, face: usize, reach: f32, area: crate::gpu::Rect, atlas_size: u32) -> Map {
@@ -134,12 +128,15 @@ impl LocalShadows {
             *self = Self { atlas: Atlas::new(settings.atlas_size), ..Self::default() };
         }
         let cut = std::mem::take(&mut self.cut);
-        let volume = Volume::new(view.camera.clip_from_relative(), view.camera.position());
+        let frustum = Frustum::from_clip_from_world(view.camera.clip_from_relative());
         let places: HashMap<_, _> =
             self.shadowed.iter().enumerate().map(|(at, held)| (held.light.handle, at)).collect();
         let mut candidates: Vec<_> = (request.scene.lights.shadow_casters())
             .filter(|(handle, light)| {
-                volume.touches_sphere(light.position, light.reach(view.exposure)) && shown(*handle)
+                frustum.intersects_sphere(
+                    light.position - view.camera.position(),
+                    light.reach(view.exposure),
+                ) && shown(*handle)
             })
             .map(|(handle, light)| Candidate::new(handle, &light, view, request.full_height))
             .collect();
@@ -250,7 +247,7 @@ impl LocalShadows {
     pub fn lights_to_cull_for(&self, instances: &Instances) -> usize {
         self.shadowed
             .iter()
-            .filter(|held| !(held.is_as_drawn() && instances.disturbed.is_empty()))
+            .filter(|held| !(held.is_as_drawn() && instances.disturbed().next().is_none()))
             .count()
     }
 
@@ -314,23 +311,25 @@ impl Shadowed {
         for (face, map) in self.maps.iter_mut().enumerate().filter(|_| moved) {
             *map = beam.map(face, self.light.reach, map.area, atlas_size);
         }
-        for bounds in
-            instances.disturbed.iter().filter(|bounds| !moved && beam.reaches(bounds, reach))
-        {
+        for bounds in instances.disturbed().filter(|bounds| beam.reaches(bounds, reach)) {
             stale
                 .iter_mut()
                 .zip(&self.maps)
                 .for_each(|(stale, map)| *stale = *stale || map.volume.touches(bounds));
+            if !stale[..self.maps.len()].contains(&false) {
+                break;
+            }
         }
         if !stale.contains(&true) {
             return Vec::new();
         }
         puffin::profile_scope!("cull casters");
-        let near = instances.select(&instances.casters, |bounds| beam.reaches(bounds, reach));
+        let near =
+            instances.casters.select(&instances.bounds, |bounds| beam.reaches(bounds, reach));
         let redraw = |(view, map): (u32, &Map)| Redraw {
             view,
             area: map.area,
-            casters: instances.select(&near, |bounds| map.volume.touches(bounds)),
+            casters: near.select(&instances.bounds, |bounds| map.volume.touches(bounds)),
         };
         (first_view..)
             .zip(&self.maps)

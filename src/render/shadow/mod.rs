@@ -12,11 +12,11 @@ use self::{cascades::Cascades, local::LocalShadows};
 use super::{
     RenderError, Shadows,
     context::Gpu,
+    culling::{Runs, Volume},
     draws::{DrawLists, Observer, Style},
     frame::Request,
     graph::Graph,
     instances::Instances,
-    instances::Volume,
     pipelines::Variant,
     shaders::Defines,
 };
@@ -67,7 +67,7 @@ struct Redraw {
     /// Its place among the frame's shadow views.
     view: u32,
     area: Rect,
-    casters: Vec<u32>,
+    casters: Runs,
 }
 
 /// What one atlas gives a frame.
@@ -198,14 +198,19 @@ impl ShadowMaps {
             .lights
             .main_directional()
             .map_or(Vec3::NEG_Y, |(_, light)| light.direction);
-        let cascades = self.cascades.plan(
-            &request.view.camera,
-            direction,
-            &self.splits,
-            &request.settings.shadows,
-            instances,
-        );
-        let (local, lights_redrawn) = self.local.plan(instances, self.splits.count);
+        let (camera, is_large) = (&request.view.camera, self.has_much_to_cull(instances));
+        let mut cascades = || {
+            self.cascades.plan(
+                camera,
+                direction,
+                &self.splits,
+                &request.settings.shadows,
+                instances,
+            )
+        };
+        let mut local = || self.local.plan(instances, self.splits.count);
+        let (cascades, (local, lights_redrawn)) =
+            if is_large { rayon::join(cascades, local) } else { (cascades(), local()) };
         ShadowPlan { atlases: [cascades, local], lights_redrawn }
     }
 
