@@ -9,11 +9,8 @@ mod workloads;
 use std::time::{Duration, Instant};
 
 use froxel::cluster::{SimdLevel, thread_pool};
-use froxel::{BuildStats, ClusterBuilder, Grid, LightSet};
+use froxel::{BuildStats, ClusterBuilder, Grid};
 use workloads::{OTHER, STANDARD, Workload, chosen, median};
-
-/// Contestants take turns this often, so that all meet the same state of the machine.
-const ROUNDS: usize = 8;
 
 struct Bench {
     level: SimdLevel,
@@ -130,36 +127,38 @@ fn race(
     builders: &mut [ClusterBuilder],
     pause: Duration,
 ) -> Vec<Vec<BuildStats>> {
-    let lights = workload.set();
-    let mut results = vec![Vec::new(); builders.len()];
-    for _ in 0..ROUNDS {
-        for (builder, runs) in builders.iter_mut().zip(&mut results) {
-            turn(workload, &lights, builder, pause, runs);
-        }
-    }
-    results
-}
-
-fn turn(
-    workload: &Workload,
-    lights: &LightSet,
-    builder: &mut ClusterBuilder,
-    pause: Duration,
-    runs: &mut Vec<BuildStats>,
-) {
-    const WARM_UP: usize = 3;
-    let (start, first) = (Instant::now(), runs.len());
-    let length = Duration::from_millis(8);
-    for frame in (0..).take_while(|&frame| frame < 2 * WARM_UP || start.elapsed() < length) {
+    let (lights, mut frame) = (workload.set(), 0);
+    let mut build = |builder: &mut ClusterBuilder| {
         if !pause.is_zero() {
             std::thread::sleep(pause);
         }
-        let stats = builder.build(lights, &workload.view(first + frame)).unwrap().stats();
-        runs.extend((frame >= WARM_UP).then_some(stats));
+        frame += 1;
+        let stats = builder.build(&lights, &workload.view(frame)).unwrap().stats();
         if puffin::are_scopes_on() {
             puffin::GlobalProfiler::lock().new_frame();
         }
+        stats
+    };
+
+    // A builder spends its first builds finding out which stages are worth sharing.
+    for builder in builders.iter_mut() {
+        (0..16).for_each(|_| _ = build(builder));
     }
+    // Contestants take turns, so that all meet the same state of the machine.
+    let mut results = vec![Vec::new(); builders.len()];
+    for _ in 0..if pause.is_zero() { 8 } else { 100 } {
+        for (builder, runs) in builders.iter_mut().zip(&mut results) {
+            if pause.is_zero() {
+                (0..3).for_each(|_| _ = build(builder));
+                let start = Instant::now();
+                while start.elapsed() < Duration::from_millis(6) {
+                    runs.push(build(builder));
+                }
+            }
+            runs.push(build(builder));
+        }
+    }
+    results
 }
 
 fn cores() -> usize {

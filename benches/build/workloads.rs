@@ -19,13 +19,16 @@ pub const STANDARD: [(&str, usize); 8] = [
 ];
 
 /// Other shapes, which check that the tuning carries over.
-pub const OTHER: [(&str, usize); 6] = [
+pub const OTHER: [(&str, usize); 9] = [
     ("corridor", 1024),
     ("spots", 2048),
     ("huge", 32),
     ("one-slice", 4096),
     ("orthographic", 4096),
     ("tiny", 8192),
+    ("tower", 6000),
+    ("sparks", 20_000),
+    ("mixed", 3000),
 ];
 
 const ASPECT: f32 = 16.0 / 9.0;
@@ -58,6 +61,15 @@ impl Workload {
                 "one-slice" => (dice.on_screen(lens, 48.0, 54.0), dice.between(1.0, 3.0)),
                 "orthographic" => (dice.on_screen(lens, 5.0, 150.0), dice.between(2.0, 8.0)),
                 "tiny" => (dice.on_screen(lens, 5.0, 150.0), dice.between(0.05, 0.3)),
+                "tower" => {
+                    (dice.in_box(12.0, -90.0, 90.0) - Vec3::Z * 70.0, dice.between(1.0, 4.0))
+                }
+                "sparks" => {
+                    let burst =
+                        (fibonacci(index % 12, 12) * 10.0 - Vec3::Z * 25.0, dice.direction());
+                    (burst.0 + burst.1 * dice.between(0.0, 3.0), dice.between(0.02, 0.2))
+                }
+                "mixed" => (dice.in_box(120.0, -20.0, 20.0), dice.between(-1.0, 3.5).exp()),
                 _ => panic!("there is no workload called {shape}"),
             };
             let outer = dice.between(25.0, 45.0).to_radians();

@@ -10,6 +10,7 @@ use super::frame::{Frame, Stage};
 use super::lists::Allowance;
 use super::merge::Layout;
 use super::simd::room;
+use super::staffing::{Plan, Staffing};
 use super::{
     Assignment, Budget, BuildStats, Cell, ClusterBuffers, ClusterError, Clusters, Grid,
     MAX_INDICES, SimdLevel, intersect,
@@ -79,13 +80,18 @@ impl ClusterBuilder {
     /// Sets the pool that helps with large builds; `None` is rayon's current one. With a pool of one
     /// thread every build runs on the caller. A busy pool never holds up cull to merge.
     pub fn set_pool(&mut self, pool: Option<Arc<ThreadPool>>) {
-        self.core.crew.pool = pool;
+        if pool.as_ref().map(Arc::as_ptr) != self.core.crew.pool.as_ref().map(Arc::as_ptr) {
+            self.core.crew.resize(1);
+            self.core.crew.pool = pool;
+            self.core.staffing.reset();
+        }
     }
 
     /// Sets how long a build must be expected to take on one thread before it wakes others: 100 µs
-    /// by default. Zero spreads every build over the whole pool.
+    /// by default. Above that, the builder times itself and shares only the stages that gain by it.
+    /// Zero spreads every stage of every build over the whole pool.
     pub fn set_parallel_threshold(&mut self, threshold: Duration) {
-        self.core.parallel_threshold = threshold;
+        self.core.staffing.threshold = threshold;
     }
 
     /// Stretches the outermost clusters past the screen, by a share of its width and height.
@@ -146,7 +152,7 @@ pub(super) struct Core {
     grid: Grid,
     budget: Budget,
     screen_margin: Vec2,
-    parallel_threshold: Duration,
+    staffing: Staffing,
     pub crew: Crew<Frame>,
     pub frame: Box<Frame>,
     pub layout: Layout,
@@ -169,7 +175,7 @@ impl Default for Core {
             grid: Grid::default(),
             budget: Budget::default(),
             screen_margin: Vec2::ZERO,
-            parallel_threshold: Duration::from_micros(100),
+            staffing: Staffing::default(),
             crew: Crew::default(),
             frame: Box::default(),
             layout: Layout::default(),
@@ -209,18 +215,17 @@ impl Core {
 
     fn run_stages(&mut self, start: Instant, in_a_run: bool) -> Result<(), ClusterError> {
         let lights = self.frame.enabled;
-        self.size_crew(self.stats.visible.min(lights), in_a_run);
-        self.frame.cull(&mut self.crew);
+        let (plan, threads) = self.staffing.choose(&self.stats, lights, in_a_run);
+        self.crew.resize(threads);
+        let seats = if plan == Plan::Shared { self.crew.seats() } else { 1 };
+        self.frame.cull(&mut self.crew, seats);
         let visible = self.frame.chunks.iter().map(|chunk| chunk.lights.len).sum();
         let skipped = self.frame.chunks.iter().map(|chunk| chunk.skipped).sum();
         let culled = Instant::now();
 
-        self.size_crew(visible, in_a_run);
         let candidates = self.budget.max_lights.min(visible);
         self.frame.kept = candidates;
-        let split = self.crew.has_help() || self.parallel_threshold.is_zero();
-        let shells = if split { self.crew.seats() } else { 1 };
-        self.frame.sort(&mut self.crew, shells);
+        self.frame.sort(&mut self.crew, visible, seats);
         let sorted = Instant::now();
 
         let pairs = self.intersect_within_budget()?;
@@ -245,19 +250,6 @@ impl Core {
             }
         }
         Ok(())
-    }
-
-    /// Asks for as many threads as a build with `visible` lights is expected to keep busy.
-    fn size_crew(&mut self, visible: usize, in_a_run: bool) {
-        let kept = visible.min(self.budget.max_lights);
-        let pairs_per_light = self.stats.pairs.checked_div(self.stats.kept).unwrap_or(8);
-        let nanos =
-            self.frame.enabled / 4 + 2 * visible + kept.saturating_mul(12 + pairs_per_light) / 3;
-        // Threads that are awake pay off five times sooner, and each needs this much work.
-        let threshold = self.parallel_threshold.as_nanos().min(1 << 30) as usize;
-        let (least, per_seat) = (if in_a_run { threshold / 5 } else { threshold }, threshold / 12);
-        let seats = nanos.checked_div(per_seat).unwrap_or(usize::MAX);
-        self.crew.resize(if nanos < least { 1 } else { seats });
     }
 
     /// Lowers `frame.kept` until the lists fit the budget, and returns their length.
@@ -304,10 +296,9 @@ impl Core {
         }
 
         let pairs = self.layout.collect(frame);
-        self.slice_costs.fill(500);
+        self.slice_costs.fill(intersect::EMPTY_COST);
         for piece in self.layout.pieces() {
-            let cost = 40 * piece.lights + 2 * piece.indices.len() + 10 * piece.cells.len();
-            self.slice_costs[frame.regions[piece.region].slice] += cost;
+            self.slice_costs[frame.regions[piece.region].slice] += piece.cost();
         }
         (pairs <= MAX_INDICES).then_some(pairs)
     }

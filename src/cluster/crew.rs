@@ -5,6 +5,7 @@
 //! between stages. The work is moved behind a lock for the length of a stage: helpers hold it for
 //! reading while they run jobs, so getting it back is the barrier.
 
+use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, RwLock, RwLockWriteGuard};
@@ -35,10 +36,17 @@ pub(super) trait Jobs: Default + Send + Sync + 'static {
 }
 
 /// The jobs that one seat starts with. Others take from it once their own are done.
-#[derive(Default)]
 struct Share {
-    next: AtomicUsize,
-    end: usize,
+    jobs: Range<usize>,
+    taken: AtomicUsize,
+}
+
+impl Share {
+    /// Goes from last to first, which leaves the small near slices to even out the finish.
+    fn take(&self) -> Option<usize> {
+        let is_open = self.taken.load(Relaxed) < self.jobs.len();
+        is_open.then(|| self.jobs.clone().nth_back(self.taken.fetch_add(1, Relaxed)))?
+    }
 }
 
 #[derive(Default)]
@@ -50,12 +58,7 @@ struct Stage<J> {
 impl<J: Jobs> Stage<J> {
     fn run(&self, seat: usize) {
         let (before, after) = self.shares.split_at(seat);
-        let jobs = after.iter().chain(before).flat_map(|share| {
-            std::iter::from_fn(|| {
-                let open = share.next.load(Relaxed) < share.end;
-                open.then(|| share.next.fetch_add(1, Relaxed)).filter(|&job| job < share.end)
-            })
-        });
+        let jobs = after.iter().chain(before).flat_map(|share| std::iter::from_fn(|| share.take()));
         self.work.run(jobs, seat);
     }
 }
@@ -69,8 +72,6 @@ struct Board<J> {
     seats: AtomicUsize,
     /// Seats whose helper is on its way or at work.
     taken: [AtomicBool; MAX_SEATS],
-    /// Helpers that are at work.
-    present: AtomicUsize,
 }
 
 impl<J: Jobs> Board<J> {
@@ -81,7 +82,6 @@ impl<J: Jobs> Board<J> {
     }
 
     fn help(self: Arc<Self>, seat: usize) {
-        self.present.fetch_add(1, Relaxed);
         let mut seen = usize::MAX;
         let dismissed = || seat >= self.seats.load(Relaxed);
         while spin_until(LINGER, || dismissed() || self.opened.load(Acquire) != seen)
@@ -99,7 +99,6 @@ impl<J: Jobs> Board<J> {
                 stage.run(seat);
             }
         }
-        self.present.fetch_sub(1, Relaxed);
         self.taken[seat].store(false, Relaxed);
     }
 
@@ -146,11 +145,6 @@ impl<J: Jobs> Crew<J> {
         self.board.seats.load(Relaxed).max(1)
     }
 
-    /// Whether any helper has arrived. Until then, splitting work would only add to it.
-    pub fn has_help(&self) -> bool {
-        self.board.present.load(Relaxed) > 0
-    }
-
     /// Asks for up to `seats` threads from now on. With 1, the helpers go back to their pool.
     pub fn resize(&mut self, seats: usize) {
         let seats = if seats > 1 { seats.min(self.threads()).min(MAX_SEATS) } else { 1 };
@@ -182,7 +176,8 @@ impl<J: Jobs> Crew<J> {
         let mut stage = self.board.lock();
         std::mem::swap(&mut stage.work, work);
         let starts = std::iter::once(0).chain(ends.clone());
-        let shares = starts.zip(ends).map(|(start, end)| Share { next: start.into(), end });
+        let shares =
+            starts.zip(ends).map(|(start, end)| Share { jobs: start..end, taken: 0.into() });
         stage.shares.extend(shares.map(CachePadded::new));
         let stage = RwLockWriteGuard::downgrade(stage);
         self.board.opened.fetch_add(1, Release);

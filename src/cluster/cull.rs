@@ -32,11 +32,11 @@ pub(super) struct Chunk {
     pub lights: Visible,
     /// Lights whose position is not finite.
     pub skipped: usize,
-    scratch: Scratch,
 }
 
+/// One thread's room for a run.
 #[repr(C, align(64))]
-struct Scratch {
+pub(super) struct Scratch {
     radii: [f32; RUN],
     packed: [[f32; RUN + PAD]; 4],
     occupied: [u16; RUN / 4],
@@ -64,12 +64,18 @@ impl Visible {
 }
 
 pub(super) fn job_count(rows: usize, seats: usize) -> usize {
-    // Two jobs a seat let a fast thread relieve a slow one.
-    if seats == 1 { 1 } else { (rows / JOB_ROWS).clamp(1, 2 * seats) }
+    // Spare jobs let one thread relieve another, whose rows hold more that is visible.
+    if seats == 1 { 1 } else { (rows / JOB_ROWS).clamp(1, (2 * seats).max(16)) }
 }
 
 #[inline(always)]
-pub(super) fn run<S: Simd>(simd: S, frame: &Frame, job: usize, out: &mut Chunk) {
+pub(super) fn run<S: Simd>(
+    simd: S,
+    frame: &Frame,
+    job: usize,
+    scratch: &mut Scratch,
+    out: &mut Chunk,
+) {
     let share = frame.enabled.div_ceil(frame.chunks.len()).next_multiple_of(PAD);
     let (start, end) = ((job * share).min(frame.enabled), ((job + 1) * share).min(frame.enabled));
     let whole = end - (end - start) % PAD;
@@ -86,13 +92,20 @@ pub(super) fn run<S: Simd>(simd: S, frame: &Frame, job: usize, out: &mut Chunk) 
     let runs = (start..whole).step_by(RUN);
     let runs = runs.map(|at| (at, columns.map(|column| &column[at..whole.min(at + RUN)])));
     for (first_row, run) in runs.chain([(whole, tail.each_ref().map(|column| &column[..]))]) {
-        outlined!(simd, test(simd, frame, run, first_row, out));
+        outlined!(simd, test(simd, frame, run, first_row, scratch, out));
     }
 }
 
 /// Three short loops overlap better than one long one, and the last two see only what is visible.
 #[inline(always)]
-fn test<S: Simd>(simd: S, frame: &Frame, run: [&[f32]; 5], first_row: usize, out: &mut Chunk) {
+fn test<S: Simd>(
+    simd: S,
+    frame: &Frame,
+    run: [&[f32]; 5],
+    first_row: usize,
+    scratch: &mut Scratch,
+    out: &mut Chunk,
+) {
     let volume = &frame.volume;
     let Volume { eye, axes: [_, _, ahead], sides, slack_per_depth, slack, .. } = *volume;
     let (near, far) = (volume.edges[0], volume.edges[volume.slices()]);
@@ -101,7 +114,7 @@ fn test<S: Simd>(simd: S, frame: &Frame, run: [&[f32]; 5], first_row: usize, out
     let [xs, ys, zs, reaches, glows] = run.map(|column| &column[..len]);
 
     // The radius of each light, or 0 if it is out of sight, and the batches with any in sight.
-    let Scratch { radii, packed, occupied } = &mut out.scratch;
+    let Scratch { radii, packed, occupied } = scratch;
     let (mut occupied_count, mut finite) = (0, Ints::<S>::splat(simd, 0));
     for at in batches::<S, RUN>(len) {
         let [x, y, z, signed_reach] = load_spheres(simd, &[xs, ys, zs, reaches], at);

@@ -35,8 +35,7 @@ pub(super) struct Frame {
     pub glow_scale: Option<f32>,
     /// The cull's output, in runs of rows.
     pub chunks: Outputs<Chunk>,
-    /// The sort keys at which shells meet, and both ends.
-    pub splitters: Vec<u32>,
+    cull_scratch: Outputs<cull::Scratch>,
     /// The sort's output, in shells of distance.
     pub shells: Outputs<Shell>,
     /// How many of the nearest lights get references.
@@ -59,20 +58,21 @@ impl Frame {
         self.kept > 1 << 16
     }
 
-    pub fn cull(self: &mut Box<Self>, crew: &mut Crew<Self>) {
+    /// Culls with up to `seats` threads.
+    pub fn cull(self: &mut Box<Self>, crew: &mut Crew<Self>, seats: usize) {
         puffin::profile_scope!("cull");
-        let jobs = cull::job_count(self.enabled, crew.seats());
+        let jobs = cull::job_count(self.enabled, seats);
         self.stage = Stage::Cull;
         self.chunks.open(jobs);
+        self.cull_scratch.reserve(crew.seats());
         crew.run_evenly(self, jobs);
         self.chunks.close();
     }
 
-    /// Sorts in up to `shells` jobs.
-    pub fn sort(self: &mut Box<Self>, crew: &mut Crew<Self>, shells: usize) {
+    /// Sorts with up to `seats` threads.
+    pub fn sort(self: &mut Box<Self>, crew: &mut Crew<Self>, visible: usize, seats: usize) {
         puffin::profile_scope!("sort");
-        sort::choose_splitters(&self.chunks, &self.shells, shells, &mut self.splitters);
-        let jobs = self.splitters.len() - 1;
+        let jobs = (visible / sort::JOB_LIGHTS).clamp(1, seats);
         self.stage = Stage::Sort;
         self.shells.open(jobs);
         crew.run_evenly(self, jobs);
@@ -86,8 +86,9 @@ impl Jobs for Frame {
         match self.stage {
             Stage::Cull => jobs.for_each(|job| {
                 puffin::profile_scope!("cull job");
-                let chunk = &mut self.chunks.slot(job);
-                dispatch!(level, simd => cull::run(simd, self, job, chunk));
+                let (scratch, chunk) =
+                    (&mut self.cull_scratch.slot(seat), &mut self.chunks.slot(job));
+                dispatch!(level, simd => cull::run(simd, self, job, scratch, chunk));
             }),
             Stage::Sort => jobs.for_each(|job| {
                 puffin::profile_scope!("sort job");
@@ -115,11 +116,15 @@ pub(super) struct Outputs<T> {
 }
 
 impl<T: Default> Outputs<T> {
-    pub fn open(&mut self, len: usize) {
+    fn reserve(&mut self, len: usize) {
         if self.slots.len() < len {
             self.slots.resize_with(len, Default::default);
-            self.closed.resize_with(len, Default::default);
         }
+    }
+
+    pub fn open(&mut self, len: usize) {
+        self.reserve(len);
+        self.closed.resize_with(self.slots.len(), Default::default);
         self.len = len;
         self.close();
     }

@@ -1,4 +1,5 @@
-//! One job finds the lists of one region: a slice, or a band of its rows.
+//! One job finds the lists of one region: a slice, or a band of its rows. A slice that dominates
+//! the build is split further, into parts with nearer and farther lights.
 //!
 //! It picks the lights that touch the region, a block at a time and nearest first. [`Spans`] finds the columns that each light covers in each row, and
 //! [`Lists`] turns those into a list for each cluster. No light is tested against a single cluster.
@@ -19,6 +20,13 @@ pub(super) const BAND_ROWS: usize = 12;
 
 /// The most lights in a block. With its scratch, a block stays in the first-level cache.
 pub(super) const BLOCK: usize = 320;
+
+/// The [`Piece::cost`] of a slice with no lights, and the least that is worth a part of its own.
+pub(super) const EMPTY_COST: usize = 500;
+const PART_COST: usize = 30_000;
+
+/// Every part adds a short copy to each of its cells in the merge.
+pub(super) const MAX_PARTS: usize = 16;
 
 /// A column of a block.
 #[derive(Clone, Copy)]
@@ -56,6 +64,9 @@ impl<T> Column<T> {
 pub(super) struct Region {
     pub slice: usize,
     pub rows: Range<usize>,
+    /// Which of how many shares of the slice's lights it takes.
+    pub part: usize,
+    pub parts: usize,
 }
 
 /// Lights that touch the region, nearest first.
@@ -76,6 +87,13 @@ pub(super) struct Piece {
     pub indices: Range<usize>,
     /// The lights that touch it.
     pub lights: usize,
+}
+
+impl Piece {
+    /// About how long it took, in tenths of a nanosecond.
+    pub fn cost(&self) -> usize {
+        45 * self.lights + 2 * self.indices.len() + 10 * self.cells.len()
+    }
 }
 
 /// One thread's scratch and output.
@@ -113,18 +131,26 @@ pub(super) fn plan(
     let total: usize = costs.iter().sum();
     regions.clear();
     ends.clear();
+    let bands = volume.rows.div_ceil(BAND_ROWS);
+    let job_cost = if seats > 1 { (total / (2 * seats)).max(PART_COST) } else { total };
     let mut planned = 0;
     for (slice, &cost) in costs.iter().enumerate() {
-        // Every band scans the slice's lights again, so only a slice that dominates is split.
-        let for_balance = if seats > 1 { (cost * seats * 3).div_ceil(total * 2) } else { 1 };
-        let bands = for_balance.clamp(volume.rows.div_ceil(BAND_ROWS), volume.rows);
-        for band in 0..bands {
-            if (planned + cost / bands / 2) * seats > total * (ends.len() + 1) {
-                ends.push(regions.len());
+        let parts =
+            if cost > job_cost { cost.div_ceil(job_cost * bands).min(MAX_PARTS) } else { 1 };
+        let mut top = 0;
+        for band in 1..=bands {
+            let bottom = if band == bands { volume.rows } else { band * volume.rows / bands };
+            for part in 0..parts {
+                if seats > 1 {
+                    let share = cost / (bands * parts);
+                    if (planned + share / 2) * seats > total * (ends.len() + 1) {
+                        ends.push(regions.len());
+                    }
+                    planned += share;
+                }
+                regions.push(Region { slice, rows: top..bottom, part, parts });
             }
-            let rows = band * volume.rows / bands..(band + 1) * volume.rows / bands;
-            regions.push(Region { slice, rows });
-            planned += cost / bands;
+            top = bottom;
         }
     }
     ends.resize(seats, regions.len());
@@ -136,11 +162,11 @@ pub(super) fn run<S: Simd>(simd: S, frame: &Frame, job: usize, worker: &mut Work
     let region = &frame.regions[job];
     let (first_cell, first_index) = lists.lengths();
     let (mut lights, mut shells) = (0, frame.shells.iter().peekable());
-    let mut next_group = 0;
+    let (mut next_group, mut share) = (0, Share::new(frame, region));
     while shells.peek().is_some() && !frame.allowance.is_spent() {
         block.len = 0;
         while let Some(shell) = shells.peek()
-            && block.fill(simd, frame, region, shell, &mut next_group)
+            && block.fill(simd, frame, region, shell, &mut next_group, &mut share)
         {
             shells.next();
             next_group = 0;
@@ -158,6 +184,39 @@ pub(super) fn run<S: Simd>(simd: S, frame: &Frame, job: usize, worker: &mut Work
     pieces.push(Piece { region: job, cells, indices, lights });
 }
 
+#[inline(always)]
+fn overlaps([least, greatest]: [f32; 2], near: f32, far: f32) -> bool {
+    (least <= far) & (greatest >= near)
+}
+
+/// Picks a region's part from among the groups that overlap its slice.
+struct Share {
+    taken: Range<usize>,
+    seen: usize,
+}
+
+impl Share {
+    #[inline(always)]
+    fn new(frame: &Frame, &Region { slice, part, parts, .. }: &Region) -> Self {
+        if parts == 1 {
+            return Self { taken: 0..usize::MAX, seen: 0 };
+        }
+        let (near, far) = (frame.volume.edges[slice], frame.volume.edges[slice + 1]);
+        let count = |shell: &Shell| {
+            let groups = shell.depths[..shell.kept(frame.kept).div_ceil(GROUP)].iter();
+            groups.filter(|&&depths| overlaps(depths, near, far)).count()
+        };
+        let groups: usize = frame.shells.iter().map(|shell| count(shell)).sum();
+        Self { taken: part * groups / parts..(part + 1) * groups / parts, seen: 0 }
+    }
+
+    #[inline(always)]
+    fn takes_next(&mut self) -> bool {
+        self.seen += 1;
+        self.taken.contains(&(self.seen - 1))
+    }
+}
+
 impl Block {
     /// Adds the shell's lights that touch the region, from the `next` group on. Returns whether the
     /// shell ran out before the block's room did.
@@ -169,6 +228,7 @@ impl Block {
         region: &Region,
         shell: &Shell,
         next: &mut usize,
+        share: &mut Share,
     ) -> bool {
         let volume = &frame.volume;
         let (near, far) = (volume.edges[region.slice], volume.edges[region.slice + 1]);
@@ -178,15 +238,18 @@ impl Block {
             [-side(region.rows.start), side(region.rows.end)]
         });
         let kept = shell.kept(frame.kept);
-        let (first, depths) = (shell.first, &shell.depths[..kept.div_ceil(GROUP)]);
+        let (first, groups) = (shell.first, &shell.depths[..kept.div_ceil(GROUP)]);
         let mut len = self.len;
-        for (group, &[least, greatest]) in (*next..).zip(&depths[*next..]) {
-            if (least > far) | (greatest < near) {
+        for (group, &depths) in (*next..).zip(&groups[*next..]) {
+            if !overlaps(depths, near, far) {
                 continue;
             }
             if len > BLOCK - GROUP {
                 (self.len, *next) = (len, group);
                 return false;
+            }
+            if !share.takes_next() {
+                continue;
             }
             let Group(columns) = &shell.groups[group];
             let mut rank = counting(simd, first + group * GROUP);

@@ -1,21 +1,19 @@
 //! Turns spans into lists.
 //!
 //! A row is cut into windows of up to 16 columns. Each has a stream with a word for every light that
-//! touches it: the light's rank, above a bit for each column that it covers. Compressing the ranks
-//! by one bit gives that column's list, nearest first, with no branch for a pair.
+//! touches it: the light's rank, above a bit for each column that it covers. When a region's
+//! lights have all been seen, each stream is transposed into its columns' lists.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use bytemuck::Pod;
 use crossbeam::utils::CachePadded;
-use fearless_simd::{prelude::*, u16x8};
+use fearless_simd::prelude::*;
 
 use super::frame::Frame;
 use super::intersect::Region;
 use super::simd::*;
-
-/// The bits that the highest rank leaves free.
-const WIDE_WINDOW: u32 = u32::BITS - crate::light::MAX_LOCAL_LIGHTS.ilog2();
+use super::transpose::{Target, WIDE_WINDOW};
 
 /// The columns of a window, which are the bits that a rank leaves free, and the windows of a row.
 #[inline(always)]
@@ -148,19 +146,10 @@ impl Lists {
             let most = end + ends.len() * len + 2 * PAD;
             let out = room(&mut self.indices, if is_wide { most } else { most.div_ceil(2) });
             let start = end;
-            end = if is_wide {
-                let words =
-                    stream.words[..len.next_multiple_of(lanes::<S>())].chunks_exact(lanes::<S>());
-                let lights = words.map(
-                    #[inline(always)]
-                    |words| (load_words(simd, words, 0), load_words(simd, words, 0) >> WIDE_WINDOW),
-                );
-                write(simd, lights, ends, out, end)
-            } else if S::u16s::LEN == 32 {
-                write_narrow::<S, S::u16s>(simd, &mut stream.words, len, ends, out, end)
-            } else {
-                // Short of AVX-512, no one shuffle packs more than eight of these.
-                write_narrow::<S, u16x8<S>>(simd, &mut stream.words, len, ends, out, end)
+            let target = Target { ends, indices: out, end };
+            end = match is_wide {
+                true => target.write_wide(simd, &stream.words, len),
+                false => target.write_narrow(simd, &mut stream.words, len),
             };
             // Each word was counted as one pair when it was made.
             if frame.allowance.spend(&mut self.unreported, end - start - len) {
@@ -169,71 +158,4 @@ impl Lists {
         }
         self.index_count = end;
     }
-}
-
-/// Writes a stream's lists as 16-bit indices.
-#[inline(always)]
-fn write_narrow<S: Simd, V: SimdInt<S, Element = u16>>(
-    simd: S,
-    words: &mut [u32],
-    len: usize,
-    ends: &mut [u32],
-    out: &mut [u32],
-    end: usize,
-) -> usize {
-    let halves: &mut [u16] = bytemuck::cast_slice_mut(&mut words[..len.next_multiple_of(V::LEN)]);
-    let out = bytemuck::cast_slice_mut(out);
-    // Most streams are short enough to stay in registers, with no inner loop.
-    let first = split::<S, V>(simd, halves, 0);
-    match len.div_ceil(V::LEN) {
-        1 => write(simd, [first].into_iter(), ends, out, end),
-        2 => write(simd, [first, split(simd, halves, 1)].into_iter(), ends, out, end),
-        3 => {
-            let lights = [first, split(simd, halves, 1), split(simd, halves, 2)];
-            write(simd, lights.into_iter(), ends, out, end)
-        }
-        _ => {
-            for pair in halves.chunks_exact_mut(2 * V::LEN) {
-                let (bits, ranks) = split::<S, V>(simd, pair, 0);
-                store(bits, pair, 0);
-                store(ranks, pair, V::LEN);
-            }
-            let lights = halves.chunks_exact(2 * V::LEN).map(
-                #[inline(always)]
-                |pair| (V::from_slice(simd, &pair[..V::LEN]), V::from_slice(simd, &pair[V::LEN..])),
-            );
-            write(simd, lights, ends, out, end)
-        }
-    }
-}
-
-/// The column bits and the ranks of one vector's worth of words.
-#[inline(always)]
-fn split<S: Simd, V: SimdInt<S, Element = u16>>(simd: S, halves: &[u16], vector: usize) -> (V, V) {
-    let (low, high) = halves[2 * vector * V::LEN..][..2 * V::LEN].split_at(V::LEN);
-    V::from_slice(simd, low).deinterleave(V::from_slice(simd, high))
-}
-
-/// Writes a list for each column from `end` on, out of (column bits, ranks), and returns the new end.
-#[inline(always)]
-fn write<S: Simd, V: SimdInt<S, Element: From<u16>>>(
-    simd: S,
-    lights: impl Iterator<Item = (V, V)> + Clone,
-    ends: &mut [u32],
-    out: &mut [V::Element],
-    mut end: usize,
-) -> usize {
-    let last = out.len().checked_sub(V::LEN).expect("room was made");
-    let mut bit = V::splat(simd, 1.into());
-    for cell_end in ends {
-        for (bits, ranks) in lights.clone() {
-            let covers = (bits & bit).simd_eq(bit);
-            assert!(end <= last);
-            store(pack(ranks, covers), out, end);
-            end += count(covers);
-        }
-        *cell_end = end as u32;
-        bit += bit;
-    }
-    end
 }

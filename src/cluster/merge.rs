@@ -5,7 +5,7 @@ use bytemuck::Pod;
 
 use super::Cell;
 use super::frame::Frame;
-use super::intersect::Piece;
+use super::intersect::{MAX_PARTS, Piece};
 
 /// The pieces of a build in the order of their regions, each with the seat that holds it.
 #[derive(Default)]
@@ -29,42 +29,94 @@ impl Layout {
         self.pieces.iter().map(|(_, piece)| piece)
     }
 
-    /// The index list, a region at a time.
+    /// Every index, a region at a time.
     pub fn indices<'a, T: Pod>(&'a self, frame: &'a Frame) -> impl Iterator<Item = &'a [T]> {
         let pieces = self.pieces.iter();
         pieces.map(|(seat, piece)| &frame.workers[*seat].lists.indices()[piece.indices.clone()])
     }
 
-    /// Writes every cell and index once, in order, and reads neither buffer.
+    /// Writes the cells and indices in order, and reads neither buffer.
     #[inline(always)]
-    pub fn place(&self, frame: &Frame, mut cells: &mut [Cell], indices: &mut [u32]) {
-        let mut offset = 0u32;
-        for ((seat, piece), region) in self.pieces.iter().zip(&frame.regions) {
-            let count = region.rows.len() * frame.volume.columns;
-            let to = cells.split_off_mut(..count).expect("the size was checked");
-            if piece.cells.is_empty() {
-                to.fill(Cell { offset, count: 0 });
-                continue;
-            }
-            let shift = offset.wrapping_sub(piece.indices.start as u32);
-            let ends = &frame.workers[*seat].lists.ends()[piece.cells.clone()];
-            to[0] = Cell { offset, count: ends[0] - piece.indices.start as u32 };
-            for ((to, start), end) in to[1..].iter_mut().zip(ends).zip(&ends[1..]) {
-                *to = Cell { offset: start.wrapping_add(shift), count: end - start };
-            }
-            offset += piece.indices.len() as u32;
-        }
+    pub fn place(&self, frame: &Frame, cells: &mut [Cell], indices: &mut [u32]) {
         match frame.is_wide() {
-            true => self.concatenate::<u32>(frame, indices),
-            false => self.concatenate::<u16>(frame, bytemuck::cast_slice_mut(indices)),
+            true => self.place_as::<u32>(frame, cells, indices),
+            false => self.place_as::<u16>(frame, cells, bytemuck::cast_slice_mut(indices)),
         }
     }
 
-    fn concatenate<T: Pod>(&self, frame: &Frame, mut out: &mut [T]) {
-        for run in self.indices(frame) {
-            out.split_off_mut(..run.len()).expect("the size was checked").copy_from_slice(run);
+    #[inline(always)]
+    fn place_as<T: Pod>(&self, frame: &Frame, mut cells: &mut [Cell], indices: &mut [T]) {
+        let (mut offset, mut first) = (0, 0);
+        while let Some(region) = frame.regions.get(first) {
+            let count = region.rows.len() * frame.volume.columns;
+            let cells = cells.split_off_mut(..count).expect("the size was checked");
+            let pieces = self.pieces[first..first + region.parts].iter();
+            let mut parts =
+                pieces.filter(|(_, piece)| !piece.cells.is_empty()).map(|(seat, piece)| {
+                    let lists = &frame.workers[*seat].lists;
+                    let ends = &lists.ends()[piece.cells.clone()];
+                    Part { start: piece.indices.start, ends, indices: lists.indices() }
+                });
+            let all = parts.clone();
+            match (parts.next(), parts.next()) {
+                (None, _) => cells.fill(Cell { offset: offset as u32, count: 0 }),
+                (Some(only), None) => offset = only.copy(cells, indices, offset),
+                _ => offset = interleave(all, cells, indices, offset),
+            }
+            first += region.parts;
         }
         // An odd number of 16-bit indices leaves half a word.
-        out.fill(T::zeroed());
+        indices[offset..].fill(T::zeroed());
     }
+}
+
+/// A region's lists, among the others of its thread.
+#[derive(Clone, Copy)]
+struct Part<'a, T> {
+    start: usize,
+    ends: &'a [u32],
+    indices: &'a [T],
+}
+
+impl<T: Pod> Part<'_, T> {
+    /// Places the lists from `offset` on, and returns where they end.
+    #[inline(always)]
+    fn copy(self, cells: &mut [Cell], indices: &mut [T], offset: usize) -> usize {
+        let shift = offset.wrapping_sub(self.start) as u32;
+        cells[0] = Cell { offset: offset as u32, count: self.ends[0] - self.start as u32 };
+        for ((cell, start), end) in cells[1..].iter_mut().zip(self.ends).zip(&self.ends[1..]) {
+            *cell = Cell { offset: start.wrapping_add(shift), count: end - start };
+        }
+        let run = &self.indices[self.start..self.ends[cells.len() - 1] as usize];
+        indices[offset..][..run.len()].copy_from_slice(run);
+        offset + run.len()
+    }
+}
+
+/// Joins the parts' lists cell by cell from `offset` on, and returns where they end.
+#[inline(always)]
+fn interleave<'a, T: Pod>(
+    parts: impl Iterator<Item = Part<'a, T>>,
+    cells: &mut [Cell],
+    indices: &mut [T],
+    mut offset: usize,
+) -> usize {
+    let mut cursors = [Part { start: 0, ends: &[], indices: &[] }; MAX_PARTS];
+    let count = cursors.iter_mut().zip(parts).map(|(cursor, part)| *cursor = part).count();
+    for (index, cell) in cells.iter_mut().enumerate() {
+        let start = offset;
+        for part in &mut cursors[..count] {
+            let end = part.ends[index] as usize;
+            let from = &part.indices[part.start..];
+            let len = end - std::mem::replace(&mut part.start, end);
+            // A copy of fixed size needs no call. The next list overwrites what it copies too much.
+            match (from.first_chunk::<32>(), indices[offset..].first_chunk_mut::<32>()) {
+                (Some(from), Some(to)) if len <= 32 => *to = *from,
+                _ => indices[offset..][..len].copy_from_slice(&from[..len]),
+            }
+            offset += len;
+        }
+        *cell = Cell { offset: start as u32, count: (offset - start) as u32 };
+    }
+    offset
 }

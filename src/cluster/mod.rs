@@ -44,6 +44,8 @@ mod pack;
 mod simd;
 mod sort;
 mod spans;
+mod staffing;
+mod transpose;
 mod volume;
 
 pub use budget::Budget;

@@ -1,6 +1,8 @@
 //! Orders the visible lights by distance, with a stable counting sort. With several threads, each
 //! takes one shell of distances, so there is nothing to merge.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 
 use super::cull::{Chunk, RUN, Visible};
@@ -15,7 +17,10 @@ const ROW_BITS: u32 = 14;
 const PLACE_BITS: u32 = crate::light::MAX_LOCAL_LIGHTS.ilog2();
 
 /// The fewest lights that are worth a job.
-const JOB_LIGHTS: usize = 1024;
+pub(super) const JOB_LIGHTS: usize = 1024;
+
+/// The keys that decide where shells meet.
+const SAMPLE: usize = 512;
 
 /// Sorted lights that share one range of depths, by which a slice can pass over them.
 pub(super) const GROUP: usize = 64;
@@ -57,32 +62,26 @@ impl Shell {
     }
 }
 
-/// Picks keys that cut the visible lights into shells of about equal size. The last build's keys stay
-/// if they did that well for its `shells`.
-pub(super) fn choose_splitters(
-    chunks: &[Box<Chunk>],
-    shells: &[Box<Shell>],
-    seats: usize,
-    splitters: &mut Vec<u32>,
-) {
+/// The keys of one of `count` shells of about equal size. Every job draws the same sample of the
+/// keys, so their ranges meet.
+fn key_range(chunks: &[Box<Chunk>], shell: usize, count: usize) -> Range<u32> {
     let visible: usize = chunks.iter().map(|chunk| chunk.lights.len).sum();
-    let count = (visible / JOB_LIGHTS).clamp(1, seats);
-    let tolerable = visible / count + visible / 32;
-    if shells.len() == count && shells.iter().all(|shell| shell.len <= tolerable) {
-        return;
-    }
-    splitters.clear();
-    splitters.push(0);
-    if count > 1 {
-        let keys = chunks.iter().flat_map(|chunk| &chunk.lights.key[..chunk.lights.len]);
-        splitters.extend(keys.step_by((visible / 256) | 1));
-        splitters.sort_unstable();
-        for shell in 1..count {
-            splitters[shell] = splitters[shell * splitters.len() / count];
+    let (mut sample, mut len) = ([0; SAMPLE], 0);
+    // An odd step does not fall into time with patterns in the rows.
+    let (step, mut at) = (visible.div_ceil(SAMPLE).max(20) | 1, 0);
+    for lights in chunks.iter().map(|chunk| &chunk.lights) {
+        while at < lights.len {
+            sample[len] = lights.key[at];
+            (len, at) = (len + 1, at + step);
         }
-        splitters.truncate(count);
+        at -= lights.len;
     }
-    splitters.push(u32::MAX);
+    let mut edge = |shell: usize| match shell {
+        0 => 0,
+        _ if shell == count => u32::MAX,
+        _ => *sample[..len].select_nth_unstable(shell * len / count).1,
+    };
+    edge(shell)..edge(shell + 1)
 }
 
 #[inline(always)]
@@ -91,7 +90,7 @@ pub(super) fn run<S: Simd>(simd: S, frame: &Frame, job: usize, shell: &mut Shell
         shell.first = 0;
         &only.lights
     } else {
-        let keys = frame.splitters[job]..frame.splitters[job + 1];
+        let keys = key_range(&frame.chunks, job, frame.shells.len());
         shell.first = outlined!(simd, collect(simd, &frame.chunks, keys, &mut shell.unsorted));
         &shell.unsorted
     };
@@ -113,12 +112,7 @@ pub(super) fn run<S: Simd>(simd: S, frame: &Frame, job: usize, shell: &mut Shell
 
 /// Copies the lights whose keys are in a range, and returns how many have lower keys.
 #[inline(always)]
-fn collect<S: Simd>(
-    simd: S,
-    chunks: &[Box<Chunk>],
-    keys: std::ops::Range<u32>,
-    out: &mut Visible,
-) -> usize {
+fn collect<S: Simd>(simd: S, chunks: &[Box<Chunk>], keys: Range<u32>, out: &mut Visible) -> usize {
     let (mut nearer, mut places) = (0, [0; RUN + PAD]);
     out.len = 0;
     for chunk in chunks.iter().map(|chunk| &chunk.lights) {
@@ -192,9 +186,9 @@ impl Sorter {
         let span = (greatest - least) as usize + 1;
         let distances = keys.iter().map(|key| (key >> ROW_BITS) - least).zip(0..);
         let order = room(&mut self.order, keys.len());
-        let counts = room(&mut self.counts, 2 * keys.len() + 1024);
+        let counts = room(&mut self.counts, (4 * keys.len()).clamp(1024, 1 << 17));
         let halfway = room(&mut self.halfway, keys.len());
-        if span <= 2 * keys.len() {
+        if span <= 4 * keys.len() {
             counting_sort(distances, &mut counts[..span], order);
         } else {
             // Few lights over many distances: two passes with short tables cost less than one.

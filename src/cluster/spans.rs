@@ -41,7 +41,9 @@ pub(super) struct Spans {
 
     /// From here on, columns hold a [`Round`]. The row of each pass, or [`NO_ROW`].
     row: Column<f32>,
-    /// The half-width of the sphere in that row, and the depth at which it is widest.
+    /// The slope of the row's line of sight that passes nearest to the centre.
+    sight: Column<f32>,
+    /// The squared half-width of the sphere in that row, and the depth at which it is widest.
     width: Column<f32>,
     depth: Column<f32>,
     /// The first column of the span, and the one past its end.
@@ -148,6 +150,7 @@ impl Spans {
         while first_row < end_row {
             let passes = (BLOCK / stride).min(end_row - first_row);
             let round = Round { first_row, period: tallest, passes, stride };
+            self.find_rows(simd, slab, round);
             self.find_widths(simd, slab, round);
             self.find_spans(simd, slab, round, has_diagonals);
             for index in 0..windows {
@@ -270,11 +273,9 @@ impl Spans {
         (rows, whole(tallest.reduce_max() + 1.0))
     }
 
-    /// Gives each light its row of each pass, and its half-width there.
+    /// Gives each light its row of each pass.
     #[inline(always)]
-    fn find_widths<S: Simd>(&mut self, simd: S, slab: Slab, round: Round) {
-        let Slab { block, near, far, .. } = slab;
-        let [_, ys, zs, radii] = &block.sphere;
+    fn find_rows<S: Simd>(&mut self, simd: S, slab: Slab, round: Round) {
         let period = round.period as i32 as f32;
         let (per_period, per_row) = (period.recip(), slab.tile_scale.y.recip());
         for (slot, at, pass) in round.batches::<S>() {
@@ -283,10 +284,18 @@ impl Spans {
             let row = periods.mul_add(period, base);
             let touches = row.simd_le(self.rows[1].get(simd, at));
             self.row.set(slot, touches.select(row, splat(simd, NO_ROW)));
-
-            // The trapezoid's nearest point lies on its line of sight with the nearest slope.
             let top = row.mul_add(per_row, slab.min.y);
-            let slope = self.slope.get(simd, at).max(top).min(top + per_row);
+            self.sight.set(slot, self.slope.get(simd, at).max(top).min(top + per_row));
+        }
+    }
+
+    /// Finds the trapezoid's nearest point, which lies on that line of sight.
+    #[inline(always)]
+    fn find_widths<S: Simd>(&mut self, simd: S, slab: Slab, round: Round) {
+        let Slab { block, near, far, .. } = slab;
+        let [_, ys, zs, radii] = &block.sphere;
+        for (slot, at, _) in round.batches::<S>() {
+            let slope = self.sight.get(simd, slot);
             let (lean, z) = (slope * slab.perspective, zs.get(simd, at));
             let y = slope.mul_add(-slab.orthographic, ys.get(simd, at));
             let depth = (lean.mul_add(y, z) / lean.mul_add(lean, 1.0)).max(near).min(far);

@@ -108,8 +108,9 @@ fn convex_sectors(light: &Light) -> Vec<(DVec3, f64)> {
 fn meet(corners: &[DVec3; 8], radius: f64, axis: DVec3, angle: f64) -> bool {
     let (sin, cos) = angle.sin_cos();
     let sector_support = |toward: DVec3| {
-        let across = toward.reject_from_normalized(axis).reject_from_normalized(axis);
-        let rim = axis * cos + across.normalize_or_zero() * sin;
+        let across = toward.cross(axis);
+        let outward = if across.length() < 1e-12 { across } else { axis.cross(across).normalize() };
+        let rim = axis * cos + outward * sin;
         let best = if toward.dot(axis) >= cos { toward } else { rim };
         if best.dot(toward) > 0.0 { best * radius } else { DVec3::ZERO }
     };
