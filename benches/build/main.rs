@@ -142,14 +142,14 @@ fn race(
 
     // A builder spends its first builds finding out which stages are worth sharing.
     for builder in builders.iter_mut() {
-        (0..16).for_each(|_| _ = build(builder));
+        (0..20).for_each(|_| _ = build(builder));
     }
     // Contestants take turns, so that all meet the same state of the machine.
     let mut results = vec![Vec::new(); builders.len()];
     for _ in 0..if pause.is_zero() { 8 } else { 100 } {
         for (builder, runs) in builders.iter_mut().zip(&mut results) {
             if pause.is_zero() {
-                (0..3).for_each(|_| _ = build(builder));
+                (0..5).for_each(|_| _ = build(builder));
                 let start = Instant::now();
                 while start.elapsed() < Duration::from_millis(6) {
                     runs.push(build(builder));

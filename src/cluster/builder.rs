@@ -160,6 +160,8 @@ pub(super) struct Core {
     pub fade: Fade,
     pub stats: BuildStats,
     pub last_end: Option<Instant>,
+    /// How many builds have come hard on the heels of the one before.
+    run_length: u8,
     /// What each slice cost in the last build, in tenths of a nanosecond. It guides how work is
     /// shared out, and never changes the output.
     slice_costs: Vec<usize>,
@@ -183,6 +185,7 @@ impl Default for Core {
             fade: Fade::NONE,
             stats: BuildStats::default(),
             last_end: None,
+            run_length: 0,
             slice_costs: Vec::new(),
             seat_ends: Vec::new(),
             pairs_per_light: Vec::new(),
@@ -195,8 +198,10 @@ impl Core {
     fn assign(&mut self, lights: &LightSet, view: &View) -> Result<(), ClusterError> {
         view.validate()?;
         let start = Instant::now();
-        // Builds that follow each other closely, as for several views, keep their helpers awake.
-        let in_a_run = self.last_end.is_some_and(|end| start - end < LINGER / 2);
+        // Only a long run of builds keeps its helpers awake, since the pool may have other work.
+        let follows = self.last_end.is_some_and(|end| start - end < LINGER / 2);
+        self.run_length = if follows { self.run_length.saturating_add(1) } else { 0 };
+        let in_a_run = self.run_length >= 3;
         self.root_exposure = view.exposure.sqrt();
         let frame = &mut self.frame;
         frame.volume.update(&view.camera, &self.grid, self.screen_margin);

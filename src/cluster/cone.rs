@@ -10,7 +10,6 @@
 //! by more than the rounding of any of this.
 
 use fearless_simd::prelude::*;
-use glam::Vec2;
 
 use super::frame::Frame;
 use super::intersect::{BLOCK, Block, Column, Region};
@@ -59,36 +58,55 @@ impl Cones {
 
         let scale = volume.tile_scale;
         let (diagonal, length) = scale.normalize_and_length();
+        // Each direction has unit length, and is followed by the tiles in one unit of slope along it.
         let axes = [
-            (Vec2::X, scale.x),
-            (Vec2::Y, scale.y),
-            (diagonal, length),
-            (diagonal * Vec2::new(1.0, -1.0), length),
+            [1.0, 0.0, scale.x],
+            [0.0, 1.0, scale.y],
+            [diagonal.x, diagonal.y, length],
+            [diagonal.x, -diagonal.y, length],
         ];
         let depths = [volume.edges[region.slice], volume.edges[region.slice + 1]];
         let unbounded = splat(simd, UNBOUNDED);
         let mut any_diagonal = false;
         for at in batches::<S, BLOCK>(self.lights.len) {
-            let size =
-                self.lights.sphere[3].get(simd, at).abs() * (scale.max_element() / DIAGONAL_TILES);
-            let depth = self.lights.sphere[2]
-                .get(simd, at)
-                .mul_add(volume.perspective, volume.orthographic);
-            let is_large = size.simd_gt(depth) & is_below::<S>(counting(simd, at), self.lights.len);
-            any_diagonal |= is_large.any_true();
-            let sector = Sector::new(simd, volume, depths, self, at);
-            for (index, [least, greatest]) in self.extents.iter_mut().enumerate() {
-                let (axis, scale) = axes[index];
-                let mut bounds = (-unbounded, unbounded);
-                if index < 2 || is_large.any_true() {
-                    let extent = sector.extent(simd, volume, axis);
-                    let wanted =
-                        if index < 2 { sector.is_sound } else { sector.is_sound & is_large };
-                    bounds.0 = wanted.select(extent.least * scale, bounds.0);
-                    bounds.1 = wanted.select(extent.greatest * scale, bounds.1);
+            let mut sphere = load_spheres(simd, &self.lights.sphere, at);
+            let mut cone = load_quads(simd, &self.cone, at);
+            let is_real = is_below::<S>(counting(simd, at), self.lights.len);
+            sphere[3] = is_real.select(sphere[3].abs(), splat(simd, 0.0));
+            // Cones that fill half a vector take two lanes each, and do two axes at once.
+            let is_doubled = self.lights.len - at <= lanes::<S>() / 2;
+            if is_doubled {
+                for value in sphere.iter_mut().chain(&mut cone) {
+                    *value = value.zip_low(*value);
                 }
-                least.set(at, bounds.0);
-                greatest.set(at, bounds.1);
+            }
+            let size = sphere[3] * (scale.max_element() / DIAGONAL_TILES);
+            let is_large = size.simd_gt(sphere[2].mul_add(volume.perspective, volume.orthographic));
+            let is_large = is_large & size.simd_gt(0.0);
+            any_diagonal |= is_large.any_true();
+
+            let sector = Sector::new(volume, depths, sphere, cone);
+            let mut even = 0;
+            while even < axes.len() {
+                let odd = even + usize::from(is_doubled);
+                let (mut least, mut greatest) = (-unbounded, unbounded);
+                if even < 2 || is_large.any_true() {
+                    let ([a, b, c], [d, e, f]) = (axes[even], axes[odd]);
+                    let along = [splat(simd, a).zip_low(d), splat(simd, b).zip_low(e)];
+                    let (extent, tiles) =
+                        (sector.extent(simd, volume, along), splat(simd, c).zip_low(f));
+                    let wanted =
+                        if even < 2 { sector.is_sound } else { sector.is_sound & is_large };
+                    least = wanted.select(extent.least * tiles, least);
+                    greatest = wanted.select(extent.greatest * tiles, greatest);
+                }
+                for (side, bound) in [least, greatest].into_iter().enumerate() {
+                    let (first, second) =
+                        if is_doubled { bound.deinterleave(bound) } else { (bound, bound) };
+                    self.extents[even][side].set(at, first);
+                    self.extents[odd][side].set(at, second);
+                }
+                even = odd + 1;
             }
         }
         any_diagonal
@@ -162,8 +180,12 @@ impl<S: Simd> Section<S> {
 
 impl<S: Simd> Sector<S> {
     #[inline(always)]
-    fn new(simd: S, volume: &Volume, depths: [f32; 2], cones: &Cones, at: usize) -> Self {
-        let [world_x, world_y, world_z, spread] = load_quads(simd, &cones.cone, at);
+    fn new(
+        volume: &Volume,
+        depths: [f32; 2],
+        [x, y, z, radius]: [Floats<S>; 4],
+        [world_x, world_y, world_z, spread]: [Floats<S>; 4],
+    ) -> Self {
         let world = [world_x, world_y, world_z];
         let [right, down, ahead] = volume.axes;
         let axis =
@@ -171,8 +193,6 @@ impl<S: Simd> Sector<S> {
         let half_cos_squared = spread.mul_add(spread, 1.0).recip();
         let (cos, sin) = (half_cos_squared.mul_sub(2.0, 1.0), spread * half_cos_squared * 2.0);
 
-        let [x, y, z, radius] = load_spheres(simd, &cones.lights.sphere, at);
-        let radius = radius.abs();
         // Drawing the apex back moves the cone's wall outward by the lookup's slack.
         let distance = x.abs() + y.abs() + z.abs();
         let deepest = (z.abs() + radius).min(depths[0].abs().max(depths[1].abs()));
@@ -192,11 +212,11 @@ impl<S: Simd> Sector<S> {
     /// The least and greatest slope along a unit direction of the screen. The problem is flat: `a`
     /// runs along that direction, `z` into the screen, and `b` is projected away.
     #[inline(always)]
-    fn extent(&self, simd: S, volume: &Volume, along: Vec2) -> Extent<S> {
+    fn extent(&self, simd: S, volume: &Volume, [along_x, along_y]: [Floats<S>; 2]) -> Extent<S> {
         let Self { radius, cos, sin, .. } = *self;
-        let (a, z) = (self.apex[0].mul_add(along.x, self.apex[1] * along.y), self.apex[2]);
-        let axis_a = self.axis[0].mul_add(along.x, self.axis[1] * along.y);
-        let axis_b = self.axis[1].mul_sub(along.x, self.axis[0] * along.y);
+        let (a, z) = (self.apex[0].mul_add(along_x, self.apex[1] * along_y), self.apex[2]);
+        let axis_a = self.axis[0].mul_add(along_x, self.axis[1] * along_y);
+        let axis_b = self.axis[1].mul_sub(along_x, self.axis[0] * along_y);
         let axis_z = self.axis[2];
         let mut extent =
             Extent { least: splat(simd, UNBOUNDED), greatest: splat(simd, -UNBOUNDED) };

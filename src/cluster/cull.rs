@@ -91,7 +91,9 @@ pub(super) fn run<S: Simd>(
     });
     let runs = (start..whole).step_by(RUN);
     let runs = runs.map(|at| (at, columns.map(|column| &column[at..whole.min(at + RUN)])));
-    for (first_row, run) in runs.chain([(whole, tail.each_ref().map(|column| &column[..]))]) {
+    for (first_row, run) in
+        runs.chain((whole < end).then(|| (whole, tail.each_ref().map(|column| &column[..]))))
+    {
         outlined!(simd, test(simd, frame, run, first_row, scratch, out));
     }
 }
