@@ -27,3 +27,6 @@ pub use {
     image,
     render::{Renderer, RendererOptions, Settings},
 };
+
+#[cfg(feature = "viewer")]
+pub mod viewer;

@@ -9,6 +9,7 @@ mod profile;
 mod render;
 mod shader;
 mod verify;
+mod view;
 
 use std::{io::Write, process::ExitCode};
 
@@ -19,11 +20,15 @@ use clap::{Parser, Subcommand};
 #[command(version, args_conflicts_with_subcommands = true)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
+    #[command(flatten)]
+    view: view::Args,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    /// Opens the viewer, or saves a picture if there is no display (the default)
+    View(view::Args),
     /// Draws one picture without a window
     Render(render::Args),
     /// Checks the clusters against brute force at every pixel, and prints how many disagree
@@ -45,7 +50,9 @@ fn main() -> ExitCode {
             level => writeln!(out, "{}: {}", level.as_str().to_lowercase(), record.args()),
         })
         .init();
-    let result = match Cli::parse().command {
+    let Cli { command, view } = Cli::parse();
+    let result = match command.unwrap_or(Command::View(view)) {
+        Command::View(args) => args.options.run(|setup| args.run(setup)),
         Command::Render(args) => args.options.run(|setup| args.run(setup)),
         Command::Verify(args) => args.options.run(|setup| args.run(setup)),
         Command::Bench(args) => args.options.run(|setup| args.run(setup)),

@@ -1,0 +1,58 @@
+//! `froxel view`, the default command.
+
+use anyhow::{Context, Result};
+use froxel::viewer::{Exhibit, Viewer, ViewerOptions, save_new_png};
+
+use crate::options::{Options, Setup, within};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Args {
+    /// Exits after N frames
+    #[arg(long, value_name = "N", value_parser = within(1..=u64::MAX))]
+    frames: Option<u64>,
+    /// Starts with the flame graph open
+    #[arg(long)]
+    flame_graph: bool,
+    /// Serves the profile to puffin_viewer [default: 127.0.0.1:8585]
+    #[arg(long, value_name = "ADDRESS:PORT", num_args = 0..=1, require_equals = true, default_missing_value = "127.0.0.1:8585")]
+    profile_server: Option<std::net::SocketAddr>,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+impl Args {
+    pub fn run(&self, setup: Setup) -> Result<()> {
+        let viewer = match Viewer::connect() {
+            Ok(viewer) => viewer,
+            Err(error) => {
+                log::info!("{error}, so rendering a picture instead");
+                return save_picture(&setup);
+            }
+        };
+        let _server = self.profile_server.map(serve_profile).transpose()?;
+        let Setup { stage, camera, settings, size, renderer_options: renderer } = setup;
+        let (file, seed) = (self.options.scene.clone(), self.options.seed);
+        viewer.run(
+            Exhibit { stage, camera, settings, file, seed },
+            ViewerOptions { size, renderer, frames: self.frames, flame_graph: self.flame_graph },
+        )?;
+        Ok(())
+    }
+}
+
+fn save_picture(setup: &Setup) -> Result<()> {
+    let mut renderer = setup.renderer()?;
+    let picture = renderer.render_still(&setup.stage.scene, &setup.camera)?;
+    renderer.finish()?;
+    log::info!("saved {}", save_new_png(&picture)?.display());
+    Ok(())
+}
+
+fn serve_profile(address: std::net::SocketAddr) -> Result<puffin_http::Server> {
+    let server = puffin_http::Server::new(&address.to_string())
+        .with_context(|| format!("cannot serve the profile on {address}"))?;
+    puffin::set_scopes_on(true);
+    log::info!("serving the profile: puffin_viewer --url {address}");
+    Ok(server)
+}
