@@ -149,7 +149,7 @@ fn race(
     for _ in 0..if pause.is_zero() { 8 } else { 100 } {
         for (builder, runs) in builders.iter_mut().zip(&mut results) {
             if pause.is_zero() {
-                (0..5).for_each(|_| _ = build(builder));
+                (0..4).for_each(|_| _ = build(builder));
                 let start = Instant::now();
                 while start.elapsed() < Duration::from_millis(6) {
                     runs.push(build(builder));

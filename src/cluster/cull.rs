@@ -65,7 +65,7 @@ impl Visible {
 
 pub(super) fn job_count(rows: usize, seats: usize) -> usize {
     // Spare jobs let one thread relieve another, whose rows hold more that is visible.
-    if seats == 1 { 1 } else { (rows / JOB_ROWS).clamp(1, (2 * seats).max(16)) }
+    if seats == 1 { 1 } else { (rows / JOB_ROWS).clamp(1, (4 * seats).max(16)) }
 }
 
 #[inline(always)]

@@ -23,7 +23,7 @@ pub(super) const BLOCK: usize = 320;
 
 /// The [`Piece::cost`] of a slice with no lights, and the least that is worth a part of its own.
 pub(super) const EMPTY_COST: usize = 500;
-const PART_COST: usize = 30_000;
+const PART_COST: usize = 40_000;
 
 /// Every part adds a short copy to each of its cells in the merge.
 pub(super) const MAX_PARTS: usize = 16;
@@ -133,6 +133,8 @@ pub(super) fn plan(
     ends.clear();
     let bands = volume.rows.div_ceil(BAND_ROWS);
     let job_cost = if seats > 1 { (total / (2 * seats)).max(PART_COST) } else { total };
+    // The first seat gets more than its share: its near slices are small, and even out the finish.
+    let surplus = total / 6;
     let mut planned = 0;
     for (slice, &cost) in costs.iter().enumerate() {
         let parts =
@@ -143,7 +145,7 @@ pub(super) fn plan(
             for part in 0..parts {
                 if seats > 1 {
                     let share = cost / (bands * parts);
-                    if (planned + share / 2) * seats > total * (ends.len() + 1) {
+                    if (planned + share / 2) * seats > total * (ends.len() + 1) + surplus {
                         ends.push(regions.len());
                     }
                     planned += share;

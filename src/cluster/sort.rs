@@ -17,7 +17,7 @@ const ROW_BITS: u32 = 14;
 const PLACE_BITS: u32 = crate::light::MAX_LOCAL_LIGHTS.ilog2();
 
 /// The fewest lights that are worth a job.
-pub(super) const JOB_LIGHTS: usize = 1024;
+pub(super) const JOB_LIGHTS: usize = 640;
 
 /// The keys that decide where shells meet.
 const SAMPLE: usize = 512;

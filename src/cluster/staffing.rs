@@ -14,6 +14,9 @@ const TRIAL: usize = 4;
 /// Builds from one survey to the next.
 const PERIOD: usize = 256;
 
+/// The most by which a slow machine, or cold caches, can stretch an estimate.
+const SLOWEST: f32 = 3.0;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Plan {
     /// Every stage is shared.
@@ -46,18 +49,23 @@ impl Record {
         PLANS.into_iter().min_by(|&a, &b| cost(a).total_cmp(&cost(b))).unwrap_or(Plan::Inline)
     }
 
-    fn note(&mut self, measured: f32) {
-        let (plan, is_surveying) = (self.plan(), self.is_surveying());
+    /// Moves a plan's cost a little, so that one interrupted build does not unseat it.
+    fn follow(&mut self, plan: Plan, measured: f32) {
         let cost = &mut self.costs[plan as usize];
-        *cost = match (is_surveying, self.builds % TRIAL) {
-            (true, 0 | 1) => measured,
-            (true, _) => cost.min(measured),
-            // One interrupted build must not unseat a plan.
-            (false, _) => *cost + (measured.min(*cost * 2.0) - *cost) / 8.0,
-        };
+        *cost += (measured.min(cost.max(1.0) * 2.0) - *cost) / 8.0;
+    }
+
+    /// Takes the result of a build that followed [`Self::plan`].
+    fn note(&mut self, measured: f32) {
+        let plan = self.plan();
+        match (self.is_surveying(), self.builds % TRIAL) {
+            (true, 0 | 1) => self.costs[plan as usize] = measured,
+            (true, _) => self.costs[plan as usize] = self.costs[plan as usize].min(measured),
+            (false, _) => self.follow(plan, measured),
+        }
         self.builds += 1;
         // A clear winner stays, since trying the others again would only make slow frames.
-        let is_clear = *cost < 0.65 * self.costs[Plan::Inline as usize];
+        let is_clear = self.costs[plan as usize] < 0.65 * self.costs[Plan::Inline as usize];
         if self.builds >= PERIOD && !is_clear {
             self.builds = 0;
         }
@@ -69,8 +77,8 @@ pub(super) struct Staffing {
     pub threshold: Duration,
     /// For builds that find their helpers asleep, and awake.
     records: [Record; 2],
-    /// The record that awaits the time of the last build.
-    pending: Option<usize>,
+    /// The record that awaits the time of the last build, and whether it chose that build's plan.
+    pending: Option<(usize, bool)>,
 }
 
 impl Default for Staffing {
@@ -87,8 +95,12 @@ impl Staffing {
 
     /// The plan and the threads for a build of `lights`, guessing that it is like the `last`.
     pub fn choose(&mut self, last: &BuildStats, lights: usize, is_awake: bool) -> (Plan, usize) {
-        if let Some(record) = self.pending.take() {
-            self.records[record].note(last.times.build().as_nanos() as f32 / estimate(last));
+        if let Some((record, was_asked)) = self.pending.take() {
+            let measured = last.times.build().as_nanos() as f32 / estimate(last);
+            match was_asked {
+                true => self.records[record].note(measured),
+                false => self.records[record].follow(Plan::Inline, measured),
+            }
         }
         if self.threshold.is_zero() {
             return (Plan::Shared, usize::MAX);
@@ -99,13 +111,16 @@ impl Staffing {
         };
         // Threads that are awake pay off five times sooner.
         let threshold = self.threshold.as_secs_f32() * 1e9;
-        if nanos < if is_awake { threshold / 5.0 } else { threshold } {
+        let least = if is_awake { threshold / 5.0 } else { threshold };
+        if nanos * SLOWEST < least {
             return (Plan::Inline, 1);
         }
-        self.pending = Some(usize::from(is_awake));
-        match self.records[usize::from(is_awake)].plan() {
-            Plan::Inline => (Plan::Inline, 1),
-            plan => (plan, (nanos / (threshold / 12.0)) as usize),
+        let record = &self.records[usize::from(is_awake)];
+        let nanos = nanos * record.costs[Plan::Inline as usize].clamp(1.0, SLOWEST);
+        self.pending = Some((usize::from(is_awake), nanos >= least));
+        match record.plan() {
+            plan if plan == Plan::Inline || nanos < least => (Plan::Inline, 1),
+            plan => (plan, (nanos / (threshold / 10.0)) as usize),
         }
     }
 }
