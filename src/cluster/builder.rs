@@ -13,7 +13,7 @@ use super::simd::room;
 use super::staffing::{Plan, Staffing};
 use super::{
     Assignment, Budget, BuildStats, Cell, ClusterBuffers, ClusterError, Clusters, Grid,
-    MAX_INDICES, SimdLevel, intersect,
+    MAX_INDICES, SimdLevel, region,
 };
 use crate::camera::View;
 use crate::light::{GpuLight, LightSet};
@@ -283,7 +283,7 @@ impl Core {
     fn intersect(&mut self) -> Option<usize> {
         let (frame, seats) = (&mut self.frame, self.crew.seats());
         self.slice_costs.resize(frame.volume.slices(), 1);
-        intersect::plan(
+        region::plan(
             &frame.volume,
             &self.slice_costs,
             seats,
@@ -301,7 +301,7 @@ impl Core {
         }
 
         let pairs = self.layout.collect(frame);
-        self.slice_costs.fill(intersect::EMPTY_COST);
+        self.slice_costs.fill(region::EMPTY_COST);
         for piece in self.layout.pieces() {
             self.slice_costs[frame.regions[piece.region].slice] += piece.cost();
         }

@@ -11,8 +11,9 @@
 
 use fearless_simd::prelude::*;
 
+use super::block::{BLOCK, Block, Column};
 use super::frame::Frame;
-use super::intersect::{BLOCK, Block, Column, Region};
+use super::region::Region;
 use super::simd::*;
 use super::volume::Volume;
 

@@ -11,7 +11,7 @@ use crossbeam::utils::CachePadded;
 use fearless_simd::prelude::*;
 
 use super::frame::Frame;
-use super::intersect::Region;
+use super::region::Region;
 use super::simd::*;
 use super::transpose::{Target, WIDE_WINDOW};
 

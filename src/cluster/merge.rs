@@ -5,7 +5,7 @@ use bytemuck::Pod;
 
 use super::Cell;
 use super::frame::Frame;
-use super::intersect::{MAX_PARTS, Piece};
+use super::region::{MAX_PARTS, Piece};
 
 /// The pieces of a build in the order of their regions, each with the seat that holds it.
 #[derive(Default)]

@@ -29,6 +29,7 @@
 //! [`Assignment::write`] puts them straight into mapped memory. A renderer that jitters its
 //! projection calls [`ClusterBuilder::set_screen_margin`] first.
 
+mod block;
 mod budget;
 mod builder;
 mod cone;
@@ -41,6 +42,7 @@ mod lists;
 mod merge;
 mod output;
 mod pack;
+mod region;
 mod simd;
 mod sort;
 mod spans;

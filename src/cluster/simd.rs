@@ -88,7 +88,7 @@ pub(super) fn call<S: Simd, R>(simd: S, kernel: impl FnOnce() -> R) -> R {
 pub(super) fn room<T: Zeroable + Copy>(buffer: &mut Vec<T>, len: usize) -> &mut [T] {
     #[cold]
     fn grow<T: Zeroable + Copy>(buffer: &mut Vec<T>, len: usize) {
-        let len = len + len / 2 + 2048 / size_of::<T>();
+        let len = len + (len / 2).min(len / 8 + 8192) + 2048 / size_of::<T>();
         buffer.reserve_exact(len - buffer.len());
         buffer.resize(len, T::zeroed());
     }

@@ -14,10 +14,11 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use glam::Vec2;
 
+use super::block::{BLOCK, Block, Column};
 use super::cone::{Cones, Extents, UNBOUNDED};
 use super::frame::Frame;
-use super::intersect::{BLOCK, Block, Column, Region};
 use super::lists::{self, Lists};
+use super::region::Region;
 use super::simd::*;
 use super::volume::Volume;
 

@@ -17,6 +17,10 @@ const PERIOD: usize = 256;
 /// The most by which a slow machine, or cold caches, can stretch an estimate.
 const SLOWEST: f32 = 3.0;
 
+/// Builds of more nanoseconds than this outgrow one core's cache, and a trial of another plan would
+/// be a visible hitch and a second set of buffers.
+const ALWAYS_SHARED: f32 = 2e6;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Plan {
     /// Every stage is shared.
@@ -114,6 +118,9 @@ impl Staffing {
         let least = if is_awake { threshold / 5.0 } else { threshold };
         if nanos * SLOWEST < least {
             return (Plan::Inline, 1);
+        }
+        if nanos > ALWAYS_SHARED.max(threshold) {
+            return (Plan::Shared, usize::MAX);
         }
         let record = &self.records[usize::from(is_awake)];
         let nanos = nanos * record.costs[Plan::Inline as usize].clamp(1.0, SLOWEST);
