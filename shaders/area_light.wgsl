@@ -92,17 +92,18 @@ fn stretched_half(to_light: vec3f, to_eye: vec3f, alpha: f32) -> vec3f {
     return normalize((normalize(to_light) + to_eye) * vec3f(1.0, 1.0, alpha));
 }
 
-// `irradiance` is a wedge's irradiance vector among stretched half vectors.
-fn wedge_reflection(surface: Surface, irradiance: vec3f, to_eye: vec3f, alpha: f32) -> vec3f {
+// For a wedge with this irradiance vector among stretched half vectors: the rest of the BRDF, and
+// that times the grazing term.
+fn wedge_weights(irradiance: vec3f, to_eye: vec3f, alpha: f32) -> vec2f {
     let mean = irradiance * vec3f(alpha, alpha, 1.0) * sign(irradiance.z);
     let half_vector = mean * inverseSqrt(max(dot(mean, mean), 1e-36));
     let cos_half = saturate(dot(half_vector, to_eye));
     let cos_light = saturate(2.0 * cos_half * half_vector.z - to_eye.z);
     let below = occultation(alpha * alpha, cos_light, to_eye.z) * max(half_vector.z, 1e-6);
-    return fresnel(surface, grazing(cos_half)) * (irradiance.z * (4.0 / PI) * cos_half * cos_light / below);
+    return vec2f(1.0, grazing(cos_half)) * (4.0 * cos_half * cos_light / below);
 }
 
-// Radiance toward the eye from a rectangle of 1 cd/m².
+// The weights of a rectangle of 1 cd/m².
 fn reflected_from_rectangle(surface: Surface, light: Light) -> vec3f {
     // Axes with the normal as Z and the eye in the XZ plane.
     let n = surface.normal;
@@ -126,11 +127,15 @@ fn reflected_from_rectangle(surface: Surface, light: Light) -> vec3f {
         return vec3f(0.0);
     }
     let mean = normalize(irradiance);
-    let matte = diffuse(surface, grazing(0.5 * length(mean + to_eye))) * irradiance.z;
+    let matte = weights_of(irradiance.z, 0.0, grazing(0.5 * length(mean + to_eye)), surface.specular).x;
 
     let alpha = alpha_of(surface.roughness);
     let hub = stretched_half(mean, to_eye, alpha);
-    var glossy = vec3f(0.0);
+    // Seen nearly edge on, some wedges wind backward. Their signs count toward the outline's form
+    // factor, but not in the mean of their weights.
+    var glossy = vec2f(0.0);
+    var form_factor = 0.0;
+    var total = 1e-30;
     for (var index = 0u; index < 5u; index++) {
         edge = next_edge(edge, rectangle, index);
         if !edge.exists {
@@ -148,10 +153,15 @@ fn reflected_from_rectangle(surface: Surface, light: Light) -> vec3f {
             let middle = stretched_half(start + stride * (wedge - 0.5), to_eye, alpha);
             let last = stretched_half(start + stride * wedge, to_eye, alpha);
             let next_spoke = arc(hub, last);
-            glossy += wedge_reflection(surface, spoke + arc(first, middle) + arc(middle, last) - next_spoke, to_eye, alpha);
+            // Extrapolating from one chord and two gives the curve, as Archimedes did for a parabola.
+            let rim = (4.0 * (arc(first, middle) + arc(middle, last)) - arc(first, last)) / 3.0;
+            let share = spoke + rim - next_spoke;
+            glossy += wedge_weights(share, to_eye, alpha) * abs(share.z);
+            form_factor += share.z;
+            total += abs(share.z);
             first = last;
             spoke = next_spoke;
         }
     }
-    return matte + max(glossy, vec3f(0.0));
+    return vec3f(matte, vec2f(glossy.x - glossy.y, glossy.y) * saturate(form_factor / total));
 }

@@ -22,16 +22,15 @@ struct Targets {
 #endif
 }
 
-fn block_lights(surface: Surface) -> vec3f {
-    var radiance = main_light(surface, light_block.lights[0]);
-    for (var index = 1u; index < light_block.directional_count; index++) {
-        radiance += directional_light(surface, light_block.lights[index]);
-    }
-    var local = LocalLight();
+fn block_lights(surface: Surface) -> Gathered {
+    var sum = LocalLight();
     for (var index = light_block.directional_count; index < light_block.count; index++) {
-        add_local_light(&local, surface, light_block.lights[index]);
+        add_local_light(&sum, surface, light_block.lights[index]);
     }
-    return radiance + local.radiance;
+    for (var index = 1u; index < light_block.directional_count; index++) {
+        sum.light = add_directional_light(sum.light, surface, light_block.lights[index]);
+    }
+    return add_main_light(sum.light, surface, light_block.lights[0]);
 }
 
 @fragment
@@ -43,7 +42,7 @@ fn fragment(fragment: Fragment, @builtin(front_facing) front_facing: bool) -> Ta
     out.radiance = finish(surface, block_lights(surface));
 #else
     let local = local_lights(surface);
-    out.radiance = finish(surface, global_lights(surface) + local.radiance);
+    out.radiance = finish(surface, add_global_lights(local.light, surface));
 #endif
 #if VERIFY
     // With no alpha, blending adds it to what the surfaces behind reported.

@@ -81,8 +81,8 @@ fn local_lights(surface: Surface) -> LocalLight {
 fn probe_of(surface: Surface, sum: LocalLight) -> vec3f {
     var wrong = false;
 #if VERIFY
-    let found = min(sum.unshadowed * frame.exposure, vec3f(BRIGHTEST));
-    let expected = min(scan_all(surface).unshadowed * frame.exposure, vec3f(BRIGHTEST));
+    let found = min(radiance_of(surface, sum.unshadowed) * frame.exposure, vec3f(BRIGHTEST));
+    let expected = min(radiance_of(surface, scan_all(surface).unshadowed) * frame.exposure, vec3f(BRIGHTEST));
     wrong = !all(abs(found - expected) <= max(vec3f(TOLERANCE), expected * ROUNDING));
 #endif
     return vec3f(f32(wrong), f32(sum.shaded), f32(sum.reaching));

@@ -41,7 +41,7 @@ fn main(
     }
 
     if depth > 0.0 {
-        textureStore(radiance_out, pixel, finish(surface, global_lights(surface) + local.radiance));
+        textureStore(radiance_out, pixel, finish(surface, add_global_lights(local.light, surface)));
     } else {
         textureStore(radiance_out, pixel, sky(uv_of_pixel(pixel)));
     }

@@ -4,10 +4,10 @@
 #include shadows.wgsl
 #include area_light.wgsl
 
-// The local lights summed at a pixel. Only `radiance` is needed outside a probed frame.
+// The local lights summed at a pixel. Only `light` is needed outside a probed frame.
 struct LocalLight {
-    radiance: vec3f,
-    unshadowed: vec3f,
+    light: Gathered,
+    unshadowed: Gathered,
     shaded: u32,
     reaching: u32,
 }
@@ -17,63 +17,84 @@ fn within_reach(surface: Surface, light: Light) -> bool {
     return dot(offset, offset) < light.reach * light.reach;
 }
 
-fn add_local_light(sum: ptr<function, LocalLight>, surface: Surface, light: Light) {
-    var response = vec3f(0.0);
+fn add_weights(sum: ptr<function, LocalLight>, color: vec3f, weights: vec3f, shadow: f32) {
+    (*sum).light = gather((*sum).light, color, weights * shadow);
+    (*sum).unshadowed = gather((*sum).unshadowed, color, weights);
+    (*sum).reaching += u32(weights.x > 0.0);
+}
+
+fn punctual_weights(surface: Surface, light: Light, has_cone: bool) -> vec3f {
+    let offset = light.position - surface.position;
+    let distance2 = dot(offset, offset);
+    let to_light = offset * inverseSqrt(distance2 + 1e-30);
+    let cone = select(1.0, light_spot_ramp(light, to_light), has_cone);
+    return reflected(surface, to_light, light_falloff(light, distance2) * cone, 0.0);
+}
+
+fn is_area(light: Light) -> bool {
 #if AREA_LIGHTS
-    if light_kind(light) == LIGHT_AREA {
-        let window = area_window(light, surface.position);
-        if window > 0.0 {
-            response = reflected_from_rectangle(surface, light) * window;
-        }
-    } else
+    return light_kind(light) == LIGHT_AREA;
+#else
+    return false;
 #endif
-    {
-        let offset = light.position - surface.position;
-        let distance2 = dot(offset, offset);
-        let to_light = offset * inverseSqrt(max(distance2, 1e-30));
-        response = reflected(surface, to_light, 0.0) * (light_falloff(light, distance2) * light_spot_ramp(light, to_light));
+}
+
+fn area_weights(surface: Surface, light: Light) -> vec3f {
+#if AREA_LIGHTS
+    let window = area_window(light, surface.position);
+    if window > 0.0 {
+        return reflected_from_rectangle(surface, light) * window;
     }
-    let reaches = any(response > vec3f(0.0));
-    (*sum).unshadowed += light.color * response;
-    (*sum).reaching += u32(reaches);
+#endif
+    return vec3f(0.0);
+}
+
+fn add_local_light(sum: ptr<function, LocalLight>, surface: Surface, light: Light) {
+    var weights: vec3f;
+    if is_area(light) {
+        weights = area_weights(surface, light);
+    } else {
+        weights = punctual_weights(surface, light, true);
+    }
+    var shadow = 1.0;
 #if LOCAL_SHADOWS
-    if reaches {
-        response *= local_shadow(surface, light);
+    if has_shadow(light) && weights.x > 0.0 {
+        shadow = local_shadow(surface, light);
     }
 #endif
-    (*sum).radiance += light.color * response;
+    add_weights(sum, light.color, weights, shadow);
 }
 
-fn directional_light(surface: Surface, light: Light) -> vec3f {
-    return light.color * reflected(surface, -light.direction, 0.0);
+fn add_directional_light(sum: Gathered, surface: Surface, light: Light) -> Gathered {
+    return gather(sum, light.color, reflected(surface, -light.direction, 1.0, 0.0));
 }
 
-fn main_light(surface: Surface, light: Light) -> vec3f {
-    var radiance = light.color * reflected(surface, -light.direction, frame.wrap);
+fn add_main_light(sum: Gathered, surface: Surface, light: Light) -> Gathered {
+    var weights = reflected(surface, -light.direction, 1.0, frame.wrap);
 #if CASCADES
-    if any(radiance > vec3f(0.0)) {
-        radiance *= main_shadow(surface);
+    if weights.x > 0.0 {
+        weights *= main_shadow(surface);
     }
 #endif
-    return radiance;
+    return gather(sum, light.color, weights);
 }
 
 // The main light and the other directional lights of a clustered frame.
-fn global_lights(surface: Surface) -> vec3f {
-    var radiance = main_light(surface, frame.main_light);
+fn add_global_lights(local: Gathered, surface: Surface) -> Gathered {
+    var sum = add_main_light(local, surface, frame.main_light);
     for (var index = 0u; index < cluster_params.global_light_count; index++) {
-        radiance += directional_light(surface, cluster_lights[index]);
+        sum = add_directional_light(sum, surface, cluster_lights[index]);
     }
-    return radiance;
+    return sum;
 }
 
 // Adds ambient light, emission and fog, and applies exposure. Alpha is 0 where tone mapping and
 // metering must leave the colour alone.
-fn finish(surface: Surface, direct: vec3f) -> vec4f {
+fn finish(surface: Surface, direct: Gathered) -> vec4f {
     if surface.unlit {
         return vec4f(surface.albedo, 0.0);
     }
-    let exposed = min((direct + ambient_light(surface)) * frame.exposure + surface.emission, vec3f(BRIGHTEST));
+    let exposed = min((radiance_of(surface, direct) + ambient_light(surface)) * frame.exposure + surface.emission, vec3f(BRIGHTEST));
     let ray_length = max(-dot(surface.position, surface.to_eye), 0.0);
     return vec4f(fogged(exposed, -surface.to_eye, ray_length, surface.position.y), 1.0);
 }

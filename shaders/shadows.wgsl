@@ -59,14 +59,15 @@ fn main_shadow(surface: Surface) -> f32 {
 // +X, -X, +Y, -Y, +Z, -Z.
 fn cube_face(direction: vec3f) -> u32 {
     let size = abs(direction);
-    let axis = select(select(2u, 1u, size.y >= size.z), 0u, size.x >= max(size.y, size.z));
-    return 2u * axis + u32(direction[axis] < 0.0);
+    let faces = vec3u(0u, 2u, 4u) + vec3u(direction < vec3f(0.0));
+    return select(select(faces.z, faces.y, size.y >= size.z), faces.x, size.x >= max(size.y, size.z));
+}
+
+fn has_shadow(light: Light) -> bool {
+    return light.flags >> SHADOW_VIEW_SHIFT != 0u;
 }
 
 fn local_shadow(surface: Surface, light: Light) -> f32 {
-    if light.flags >> SHADOW_VIEW_SHIFT == 0u {
-        return 1.0;
-    }
     let first = (light.flags >> SHADOW_VIEW_SHIFT) - 1u;
     let direct = surface.position - light.position;
     let range = max(length(direct), 1e-6);

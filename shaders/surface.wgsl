@@ -33,45 +33,68 @@ fn grazing(cos_half: f32) -> f32 {
     return (x * x) * (x * x) * x;
 }
 
-fn fresnel(surface: Surface, grazing: f32) -> vec3f {
-    let head_on = mix(vec3f(DIELECTRIC_REFLECTANCE * surface.specular), surface.albedo, surface.metallic);
-    return head_on + (mix(surface.specular, 1.0, surface.metallic) - head_on) * grazing;
-}
-
-// What the specular layer lets through, reflected evenly.
-fn diffuse(surface: Surface, grazing: f32) -> vec3f {
-    let through = 1.0 - surface.specular * mix(DIELECTRIC_REFLECTANCE, 1.0, grazing);
-    return surface.albedo * ((1.0 - surface.metallic) / PI) * through;
+// `sqrt` costs twice as much, since it has to get zero right.
+fn root(square: f32) -> f32 {
+    return square * inverseSqrt(square + 1e-30);
 }
 
 // One over the height-correlated Smith visibility.
 fn occultation(alpha2: f32, cos_light: f32, cos_eye: f32) -> f32 {
-    let by_light = cos_light * sqrt(mix(cos_eye * cos_eye, 1.0, alpha2));
-    let by_eye = cos_eye * sqrt(mix(cos_light * cos_light, 1.0, alpha2));
-    return 2.0 * (by_light + by_eye);
+    let by_light = 2.0 * root(cos_eye * cos_eye * (1.0 - alpha2) + alpha2);
+    return cos_light * by_light + 2.0 * cos_eye * root(cos_light * cos_light * (1.0 - alpha2) + alpha2);
 }
 
 fn cos_to_eye(surface: Surface) -> f32 {
     return max(abs(dot(surface.normal, surface.to_eye)), 1e-4);
 }
 
-// Radiance toward the eye for one lux from `to_light`. `wrap` carries the diffuse term past the
-// terminator without adding energy.
-fn reflected(surface: Surface, to_light: vec3f, wrap: f32) -> vec3f {
+// Light that a surface has gathered, before its material colours it. Fresnel is linear in the
+// grazing term, so three sums serve any number of lights, and the light loop holds no material.
+struct Gathered {
+    matte: vec3f,
+    // The specular lobe, weighted by one minus the grazing term and by the term.
+    glossy: vec3f,
+    rim: vec3f,
+}
+
+// The weights of one light in those sums.
+fn weights_of(matte: f32, glossy: f32, grazing: f32, specular: f32) -> vec3f {
+    let rim = glossy * grazing;
+    // What the specular layer lets through is `1 - specular * F`. Its value head on is left to `radiance_of`.
+    let loss = specular * (1.0 - DIELECTRIC_REFLECTANCE) / (1.0 - specular * DIELECTRIC_REFLECTANCE);
+    return vec3f(matte * (1.0 - loss * grazing), glossy - rim, rim);
+}
+
+fn gather(sum: Gathered, color: vec3f, weights: vec3f) -> Gathered {
+    return Gathered(sum.matte + color * weights.x, sum.glossy + color * weights.y, sum.rim + color * weights.z);
+}
+
+fn radiance_of(surface: Surface, light: Gathered) -> vec3f {
+    let coat = DIELECTRIC_REFLECTANCE * surface.specular;
+    let body = surface.albedo * (1.0 - surface.metallic) * (1.0 - coat);
+    let head_on = mix(vec3f(coat), surface.albedo, surface.metallic);
+    // Capped, since an infinite sum times a black surface would be NaN.
+    let most = vec3f(1e37);
+    let rim = mix(surface.specular, 1.0, surface.metallic) * min(light.rim, most);
+    return (body * min(light.matte, most) + head_on * min(light.glossy, most) + rim) / PI;
+}
+
+// The weights of `lux` from `to_light`. `wrap` carries the diffuse term past the terminator without
+// adding energy.
+fn reflected(surface: Surface, to_light: vec3f, lux: f32, wrap: f32) -> vec3f {
     let alpha = alpha_of(surface.roughness);
     let alpha2 = alpha * alpha;
     let cos_light = dot(surface.normal, to_light);
     let cos_eye = dot(surface.normal, surface.to_eye);
     // The half vector in two parts, since `1 - cos²` has no precision left in a sharp highlight.
     let along = cos_light + cos_eye;
-    let across = to_light - surface.normal * cos_light + (surface.to_eye - surface.normal * cos_eye);
+    let across = to_light + surface.to_eye - surface.normal * along;
     let across2 = dot(across, across);
     let length2 = across2 + along * along;
-    let spread = across2 + alpha2 * along * along;
+    let spread = across2 + alpha2 * (along * along);
     let facing = saturate(cos_light);
-    let below = spread * spread * occultation(alpha2, facing, cos_to_eye(surface));
-    let lobe = (alpha2 / PI) * length2 * length2 * facing / max(below, 1e-30);
-    let edge = grazing(0.5 * sqrt(length2));
+    let below = spread * spread * occultation(alpha2, facing, cos_to_eye(surface)) + 1e-30;
+    let lobe = alpha2 * length2 * length2 / below;
     let wrapped = saturate((cos_light + wrap) / ((1.0 + wrap) * (1.0 + wrap)));
-    return diffuse(surface, edge) * wrapped + fresnel(surface, edge) * lobe;
+    return weights_of(wrapped * lux, facing * lux * lobe, grazing(0.5 * root(length2)), surface.specular);
 }

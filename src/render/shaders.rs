@@ -165,11 +165,16 @@ impl Sources {
             let taken = open.iter().all(|&(_, taken)| taken);
             let mut words = text.split_whitespace();
             match (words.next().unwrap_or_default(), words.next().unwrap_or_default()) {
-                ("#if", name) => {
-                    let set = defines
-                        .is_set(name)
-                        .ok_or_else(|| error(line, format!("`{name}` is not a define")))?;
-                    open.push((line, set));
+                ("#if", first) => {
+                    let mut any_set = false;
+                    for name in
+                        [first].into_iter().chain(words.take_while(|word| !word.starts_with("//")))
+                    {
+                        any_set |= defines
+                            .is_set(name)
+                            .ok_or_else(|| error(line, format!("`{name}` is not a define")))?;
+                    }
+                    open.push((line, any_set));
                 }
                 (word @ ("#else" | "#endif"), _) => {
                     let (start, taken) =
@@ -276,7 +281,7 @@ mod tests {
         };
         for call in [
             "= reflected_from_rectangle(",
-            "*= local_shadow(",
+            "= local_shadow(",
             "*= main_shadow(",
             "let clear = exp(",
         ] {

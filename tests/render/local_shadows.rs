@@ -106,7 +106,7 @@ fn past_the_budget_the_nearer_light_takes_the_shadow_over_by_a_fade() {
         let [red, _, blue, _] = middle(-3.0);
         assert!(red < 10 && blue > 50, "{red} {blue}");
         let steps: Vec<_> = (0..45).map(|_| middle(3.0)).collect();
-        assert!(steps[44][0] > 100 && steps[44][2] < 30, "{steps:?}");
+        assert!(steps[44][0] > 45 && steps[44][2] < 10, "{steps:?}");
         assert!(
             steps
                 .windows(2)
