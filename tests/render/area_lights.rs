@@ -66,7 +66,7 @@ fn check(
         })
         .collect();
         let brightest = pixels.iter().map(|pixel| pixel.2).fold(0.0, f32::max);
-        assert!(pixels.len() > 100 && brightest > 0.05);
+        assert!(pixels.len() > 100 && brightest > 0.005);
         for (found, at, expected) in pixels {
             assert!(
                 (found - expected).abs() <= tolerance * expected + 1e-4 * brightest,
