@@ -5,7 +5,7 @@ const COLORS: [&str; 5] = ["#1b1b1b", "#0072b2", "#009e73", "#e69f00", "#d55e00"
 /// `rows` holds a light count, and the microseconds for each of `threads`.
 pub fn svg(threads: &[usize], rows: &[(usize, Vec<f64>)]) -> String {
     let x = |lights: usize| 80.0 + ((lights as f64).log2() - 8.0) * 50.0;
-    let y = |micros: f64| 360.0 - micros.log10() * 80.0;
+    let y = |micros: f64| 360.0 - micros.log10() * 72.0;
     let text = |x: f64, y: f64, anchor: &str, color: &str, words: String| {
         format!("<text x='{x}' y='{y}' text-anchor='{anchor}' fill='{color}'>{words}</text>")
     };
