@@ -1,7 +1,8 @@
-//! Times the cluster builder: `cargo bench --no-default-features --bench build -- [TABLE] [WORD...]`.
+//! Times the cluster builder:
+//! `cargo bench --no-default-features --bench build -- [TABLE] [WORD...]`.
 //!
-//! `TABLE` is `stages`, `threads`, `paced` or `scaling`; without it all four are printed. Words pick
-//! workloads by name, or a SIMD level. `scaling` also writes `target/cluster-scaling.svg`.
+//! `TABLE` is `stages`, `threads`, `paced` or `scaling`; without it all four are printed. Words
+//! pick workloads by name, or a SIMD level. `scaling` also writes `target/cluster-scaling.svg`.
 
 mod plot;
 mod workloads;

@@ -2,7 +2,8 @@ use glam::{Mat4, Vec2, Vec4};
 
 use super::CameraError;
 
-/// A perspective or orthographic lens. Constructors take any values; [`Self::validate`] judges them.
+/// A perspective or orthographic lens. Constructors take any values; [`Self::validate`] judges
+/// them.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Projection {
     min: Vec2,
@@ -13,8 +14,8 @@ pub struct Projection {
 }
 
 impl Projection {
-    /// A centred perspective. `y_fov` is the whole vertical angle in radians, `aspect` is width over
-    /// height, and `far` may be infinite.
+    /// A centred perspective. `y_fov` is the whole vertical angle in radians, `aspect` is width
+    /// over height, and `far` may be infinite.
     pub fn perspective(y_fov: f32, aspect: f32, near: f32, far: f32) -> Self {
         // The tangent repeats, so an angle given in degrees could otherwise pass for a valid one.
         let in_range = (0.0..std::f32::consts::PI).contains(&y_fov);

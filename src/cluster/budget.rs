@@ -9,8 +9,8 @@ pub struct Budget {
     pub max_lights: usize,
     /// The most (cluster, light) pairs to keep.
     pub max_indices: usize,
-    /// The share of the lights under a cap, from 0 to 1, that dim toward its edge, so that none pops
-    /// as it crosses. They dim as the cap is neared, before any is dropped.
+    /// The share of the lights under a cap, from 0 to 1, that dim toward its edge, so that none
+    /// pops as it crosses. They dim as the cap is neared, before any is dropped.
     pub fade: f32,
 }
 

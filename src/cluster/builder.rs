@@ -77,8 +77,8 @@ impl ClusterBuilder {
         self.core.crew.threads()
     }
 
-    /// Sets the pool that helps with large builds; `None` is rayon's current one. With a pool of one
-    /// thread every build runs on the caller. A busy pool never holds up cull to merge.
+    /// Sets the pool that helps with large builds; `None` is rayon's current one. With a pool of
+    /// one thread every build runs on the caller. A busy pool never holds up cull to merge.
     pub fn set_pool(&mut self, pool: Option<Arc<ThreadPool>>) {
         if pool.as_ref().map(Arc::as_ptr) != self.core.crew.pool.as_ref().map(Arc::as_ptr) {
             self.core.crew.resize(1);

@@ -1,7 +1,7 @@
 //! Bounds the part of a spot that lies in one slice by an octagon on the screen.
 //!
-//! A spot fills a sector: a cone cut off by a sphere. Along any screen axis, the slope of a point in
-//! sector and slice is greatest at one of a few places, each with a closed form:
+//! A spot fills a sector: a cone cut off by a sphere. Along any screen axis, the slope of a point
+//! in sector and slice is greatest at one of a few places, each with a closed form:
 //!
 //! - between the slice's planes: the apex, or where the line of sight grazes the cap or the rim;
 //! - on one of the planes: where it cuts the cap, the rim, or the cone's silhouette.
@@ -59,7 +59,8 @@ impl Cones {
 
         let scale = volume.tile_scale;
         let (diagonal, length) = scale.normalize_and_length();
-        // Each direction has unit length, and is followed by the tiles in one unit of slope along it.
+        // Each direction has unit length, and is followed by the tiles in one unit of slope along
+        // it.
         let axes = [
             [1.0, 0.0, scale.x],
             [0.0, 1.0, scale.y],
@@ -132,7 +133,8 @@ struct Section<S: Simd> {
     height: Floats<S>,
     /// The radius of the cut; NaN if there is none, which fails every comparison.
     radius: Floats<S>,
-    /// A point of the cut's edge is on the cap if its offset, dotted with the axis, is this or more.
+    /// A point of the cut's edge is on the cap if its offset, dotted with the axis, is this or
+    /// more.
     cap: Floats<S>,
     /// The rim meets the plane at `foot * axis ± chord * perpendicular`, if `chord` is not NaN.
     foot: Floats<S>,
@@ -288,8 +290,8 @@ impl<S: Simd> Sector<S> {
 }
 
 /// The offsets from an ellipse's centre to the two points where lines of sight graze it; NaN if the
-/// eye is inside. The ellipse is a disc of `radius` under a map whose square is the symmetric matrix
-/// `[aa, az, zz]`, of the given determinant.
+/// eye is inside. The ellipse is a disc of `radius` under a map whose square is the symmetric
+/// matrix `[aa, az, zz]`, of the given determinant.
 #[inline(always)]
 fn grazing<S: Simd>(
     volume: &Volume,

@@ -22,7 +22,8 @@ const MAX_SEATS: usize = 32;
 /// A helper that has had no stage for this long goes back to its pool.
 pub(super) const LINGER: Duration = Duration::from_micros(200);
 
-/// A pool of `threads` threads (one for each core if 0), named so that profilers can tell them apart.
+/// A pool of `threads` threads (one for each core if 0), named so that profilers can tell them
+/// apart.
 pub fn thread_pool(threads: usize) -> Result<Arc<ThreadPool>, ClusterError> {
     let builder = ThreadPoolBuilder::new().num_threads(threads);
     let pool = builder.thread_name(|index| format!("froxel worker {index}")).build();

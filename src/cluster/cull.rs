@@ -17,8 +17,8 @@ pub(super) const RUN: usize = 1024;
 /// Lights that may be seen, in the order of their rows.
 #[derive(Default)]
 pub(super) struct Visible {
-    /// The camera-relative x, y and z, then the radius with its margin and the cone's sign. They are
-    /// side by side so that sorting moves a light in one piece.
+    /// The camera-relative x, y and z, then the radius with its margin and the cone's sign. They
+    /// are side by side so that sorting moves a light in one piece.
     pub sphere: Vec<[f32; 4]>,
     pub row: Vec<u32>,
     /// See [`sort::key`].

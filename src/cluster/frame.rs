@@ -108,7 +108,8 @@ impl Jobs for Frame {
     }
 }
 
-/// The outputs of a stage: each behind its own lock while the stage is open, and a plain slice after.
+/// The outputs of a stage: each behind its own lock while the stage is open, and a plain slice
+/// after.
 #[derive(Default)]
 pub(super) struct Outputs<T> {
     slots: Vec<CachePadded<Mutex<Box<T>>>>,

@@ -5,8 +5,8 @@ use super::{ClusterError, MAX_CLUSTERS};
 
 /// How the view is cut into clusters: equal screen tiles, by depth slices.
 ///
-/// In perspective the first slice ends at `first_depth` and the others grow exponentially to the far
-/// plane. An orthographic view has equal slices, since its tiles do not grow with depth.
+/// In perspective the first slice ends at `first_depth` and the others grow exponentially to the
+/// far plane. An orthographic view has equal slices, since its tiles do not grow with depth.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Grid {
     /// Columns, rows and slices. More give shorter lists, and a longer build.

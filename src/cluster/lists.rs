@@ -1,7 +1,7 @@
 //! Turns spans into lists.
 //!
-//! A row is cut into windows of up to 16 columns. Each has a stream with a word for every light that
-//! touches it: the light's rank, above a bit for each column that it covers. When a region's
+//! A row is cut into windows of up to 16 columns. Each has a stream with a word for every light
+//! that touches it: the light's rank, above a bit for each column that it covers. When a region's
 //! lights have all been seen, each stream is transposed into its columns' lists.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -89,7 +89,8 @@ pub(super) struct Lists {
 
 impl Lists {
     pub fn clear(&mut self) {
-        // Any row may be the fullest once the camera turns, so on common grids all get the same room.
+        // Any row may be the fullest once the camera turns, so on common grids all get the same
+        // room.
         let longest = self.streams.iter().map(|stream| stream.words.len()).max().unwrap_or(0);
         let even = if self.streams.len() <= 64 { longest.min(1 << 14) } else { 0 };
         for stream in &mut self.streams {

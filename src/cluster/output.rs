@@ -190,7 +190,8 @@ impl Assignment<'_> {
         let distance = |row: u32| {
             (self.lights.local.position(row as usize) - frame.volume.eye).length_squared()
         };
-        // The order is right to within 0.2% of the squared distance, so only such near ties are scanned.
+        // The order is right to within 0.2% of the squared distance, so only such near ties are
+        // scanned.
         let (low, high) = (distance(row) * 0.997 - 1e-36, distance(row) * 1.003 + 1e-36);
         let index = frame.shells.iter().zip(self.rows()).find_map(|(shell, rows)| {
             let start = rows.partition_point(|&other| distance(other) < low);

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::volume::Volume;
 
-/// A block of lights pays for every row that any of them touches, so tall slices are cut into bands.
+/// A block of lights pays for every row that any of them touches, so tall slices are cut into
+/// bands.
 const BAND_ROWS: usize = 12;
 
 /// The [`Piece::cost`] of a slice with no lights, and the least that is worth a part of its own.
@@ -14,8 +15,8 @@ const PART_COST: usize = 40_000;
 /// Every part adds a short copy to each of its cells in the merge.
 pub(super) const MAX_PARTS: usize = 16;
 
-/// A slice, or a band of its rows. A slice that dominates the build is split further, into parts with
-/// nearer and farther lights.
+/// A slice, or a band of its rows. A slice that dominates the build is split further, into parts
+/// with nearer and farther lights.
 #[derive(Clone, Debug)]
 pub(super) struct Region {
     pub slice: usize,

@@ -1,8 +1,8 @@
 //! The choice of instruction set, and the few moves that every kernel makes.
 //!
-//! A kernel is generic over [`Simd`] and `#[inline(always)]` down from the nearest `vectorize` call,
-//! which is what gives it its instructions. No lane's result depends on its neighbours, so the
-//! output does not depend on how lights fall into batches and jobs.
+//! A kernel is generic over [`Simd`] and `#[inline(always)]` down from the nearest `vectorize`
+//! call, which is what gives it its instructions. No lane's result depends on its neighbours, so
+//! the output does not depend on how lights fall into batches and jobs.
 
 use bytemuck::Zeroable;
 use fearless_simd::{Level, prelude::*};
@@ -130,8 +130,8 @@ pub(super) fn pack<S: Simd, V: SimdBase<S>>(value: V, chosen: V::Mask) -> V {
     if size_of::<V>() == 64 { value.compress_merge(chosen, value) } else { value.compress(chosen) }
 }
 
-/// Stores the chosen lanes of a sphere and of a number at `at`. All are packed before any is stored,
-/// so that they share one shuffle pattern.
+/// Stores the chosen lanes of a sphere and of a number at `at`. All are packed before any is
+/// stored, so that they share one shuffle pattern.
 #[inline(always)]
 pub(super) fn append<S: Simd>(
     ([x, y, z, radius], number): ([Floats<S>; 4], Words<S>),

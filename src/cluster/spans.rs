@@ -3,9 +3,9 @@
 //! Seen from the side, a row of a slice is a trapezoid. The distance from a sphere's centre to it
 //! gives the half-width of what the row holds of the sphere, and so one span of columns.
 //!
-//! If no light of the block is more than `n` rows tall, then none has two rows that are equal modulo
-//! `n`. So `n` passes find every span, however the lights are spread over the screen: in each, every
-//! lane works on its own light's row of one remainder.
+//! If no light of the block is more than `n` rows tall, then none has two rows that are equal
+//! modulo `n`. So `n` passes find every span, however the lights are spread over the screen: in
+//! each, every lane works on its own light's row of one remainder.
 //!
 //! The work is cut into short loops, since a processor overlaps only so long a chain of operations.
 

@@ -142,8 +142,8 @@ impl Volume {
         (row as f32 - self.tile_offset.y) / self.tile_scale.y
     }
 
-    /// The plane of the points with a given slope along x or y: the weights of that coordinate, of z
-    /// and of 1 in the signed distance to it.
+    /// The plane of the points with a given slope along x or y: the weights of that coordinate, of
+    /// z and of 1 in the signed distance to it.
     pub fn side_plane(&self, slope: f32) -> Vec3 {
         let plane = Vec3::new(1.0, -slope * self.perspective, -slope * self.orthographic);
         plane / plane.truncate().length()

@@ -23,8 +23,8 @@ pub struct GpuLight {
     pub direction: Vec3,
     /// The kind in bits 0 and 1, and [`Self::TWO_SIDED`]. Bits 8 to 31 are zero, for the renderer.
     pub flags: u32,
-    /// Spot: `1 - cos outer`, `1 / (cos inner - cos outer)`, `cos outer`, `sin outer`. Point: a cone
-    /// that is 1 everywhere. Area: the right axis times half the width, then half the height.
+    /// Spot: `1 - cos outer`, `1 / (cos inner - cos outer)`, `cos outer`, `sin outer`. Point: a
+    /// cone that is 1 everywhere. Area: the right axis times half the width, then half the height.
     pub shape: [f32; 4],
 }
 
