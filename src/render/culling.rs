@@ -71,6 +71,7 @@ pub(super) struct Batch {
     /// `None` for a shadow caster that hides all behind it, whatever it is made of.
     pub material: Option<MaterialHandle>,
     pub mesh: MeshHandle,
+    pub two_sided: bool,
     pub mirrored: bool,
 }
 

@@ -26,16 +26,10 @@ pub(super) struct Style {
     pub defines: Defines,
     pub colors: Vec<Format>,
     pub area: Rect,
-    pub seen_by: Observer,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Observer {
-    Camera {
-        mirrored: bool,
-    },
-    /// A light sees both sides of everything, so that a single plane casts a shadow.
-    ShadowView(u32),
+    /// Whether the view mirrors the world.
+    pub mirrored: bool,
+    /// For the draws of a shadow map.
+    pub shadow_view: u32,
 }
 
 pub(super) struct DrawLists<'a> {
@@ -61,13 +55,8 @@ impl DrawLists<'_> {
             };
             let mesh = &self.assets.meshes[batch.mesh];
             let material = batch.material.map(|material| &self.assets.materials[material]);
-            let (shadow_view, mirrored, two_sided) = match style.seen_by {
-                Observer::ShadowView(view) => (view, false, true),
-                Observer::Camera { mirrored } => {
-                    (0, mirrored, material.is_some_and(|material| material.two_sided))
-                }
-            };
-            let culls: &[_] = match (two_sided, batch.coverage) {
+            let Style { shadow_view, mirrored, .. } = *style;
+            let culls: &[_] = match (batch.two_sided, batch.coverage) {
                 (false, _) => &[Cull::Back],
                 // Glass shows its far side through its near one.
                 (true, Coverage::Blend) => &[Cull::Front, Cull::Back],

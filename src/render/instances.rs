@@ -108,7 +108,7 @@ impl Instances {
             seen.split_at(seen.partition_point(|(batch, _)| batch.coverage != Coverage::Blend));
         let casters = sorted(|&Drawn { batch, casts_shadow, .. }| {
             let material = batch.material.filter(|_| batch.coverage == Coverage::Mask);
-            casts_shadow.then_some(Batch { material, mirrored: false, ..batch })
+            casts_shadow.then_some(Batch { material, ..batch })
         });
         [self.solid, self.blended, self.casters] = [solid, blended, &casters].map(Runs::new);
     }
@@ -143,6 +143,7 @@ impl Drawn {
                 topology: mesh.topology,
                 material: Some(instance.material),
                 mesh: instance.mesh,
+                two_sided: material.two_sided,
                 mirrored: instance.world_from_mesh.matrix3.determinant() < 0.0,
             },
             casts_shadow: instance.casts_shadow && blocks_light,

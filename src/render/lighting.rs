@@ -6,7 +6,7 @@ use super::{
     RenderError, Shading,
     context::Gpu,
     culling::{Runs, Volume},
-    draws::{DrawLists, Observer, Style},
+    draws::{DrawLists, Style},
     frame::{Goal, Request},
     graph::{Graph, Target},
     instances::Instances,
@@ -88,7 +88,8 @@ impl Method {
             defines: defines | Defines::MOTION.when(self.motion),
             colors: formats.into_iter().flatten().chain(self.motion.then_some(MOTION)).collect(),
             area: Rect::whole(request.size),
-            seen_by: Observer::Camera { mirrored: request.view.camera.is_mirrored() },
+            mirrored: request.view.camera.is_mirrored(),
+            shadow_view: 0,
         };
         let formats = [Some(self.radiance_format()), self.verifies().then_some(PROBE)];
         let forward = style("forward.wgsl", self.shading_defines(gpu.device.info()), formats);

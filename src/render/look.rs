@@ -45,7 +45,10 @@ impl Settings {
         };
         // A file's units may be anything, so its shadows reach across the whole of it.
         let shadows = Shadows { local_lights: 0, distance: f32::INFINITY, ..Shadows::default() };
-        Self { sky, shadows, ..Self::default() }
+        // Daylight is even, so its usual surfaces are put well above the middle.
+        let exposure =
+            Exposure::Automatic { compensation: if scene.lights.is_empty() { 0.6 } else { 0.0 } };
+        Self { sky, shadows, exposure, ..Self::default() }
     }
 }
 
@@ -53,7 +56,7 @@ impl Stage {
     /// Gives a scene with no lights a sun that casts shadows and suits [`Sky::DAY`], scaled by `strength`.
     pub fn add_sun_if_unlit(&mut self, strength: f32) -> Option<LightHandle> {
         let sun = Light::directional(
-            Vec3::new(-0.35, -0.75, -0.55),
+            Vec3::new(-0.25, -0.7, -0.67),
             Vec3::new(1.0, 0.96, 0.9),
             SUN_LUX * strength,
         );

@@ -182,9 +182,9 @@ impl Sky {
 
     /// Daylight at the scale that glTF viewers use, where an emissive factor of 1 shows clearly.
     pub const DAY: Self = Self {
-        zenith: Vec3::new(0.38, 0.5, 0.72),
-        horizon: Vec3::new(0.7, 0.73, 0.78),
-        ground: Vec3::new(0.25, 0.235, 0.215),
+        zenith: Vec3::new(0.14, 0.22, 0.42),
+        horizon: Vec3::new(0.3, 0.35, 0.44),
+        ground: Vec3::new(0.13, 0.125, 0.12),
         stars: 0.0,
     };
 

@@ -114,3 +114,21 @@ fn past_the_budget_the_nearer_light_takes_the_shadow_over_by_a_fade() {
         );
     });
 }
+
+#[test]
+fn light_leaves_a_closed_lamp_unless_its_glass_is_two_sided() {
+    on_both([33, 33], |renderer| {
+        for (two_sided, mirror) in [(false, 1.0), (false, -1.0), (true, 1.0)] {
+            let mut scene = floor(20.0, lambert(1.0));
+            let lamp =
+                put(&mut scene, Mesh::sphere(0.3), Material { two_sided, ..lambert(1.0) }, Vec3::Y);
+            let place =
+                Affine3A::from_translation(Vec3::Y) * Affine3A::from_scale(vec3(mirror, 1.0, 1.0));
+            scene.set_transform(lamp, place).unwrap();
+            scene.lights.add(Light::point(Vec3::Y, Vec3::ONE, 5.0).with_shadow(true)).unwrap();
+            let image =
+                renderer.render_radiance(&scene, &look(vec3(0.0, 2.0, 4.0), Vec3::ZERO)).unwrap();
+            assert_eq!(image[(16, 16)][0] > 1.0, !two_sided);
+        }
+    });
+}

@@ -97,7 +97,7 @@ struct Placement {
 impl Placement {
     fn axes(direction: Vec3) -> [DVec3; 3] {
         let forward = direction.as_dvec3().normalize();
-        let (right, up) = forward.any_orthonormal_pair();
+        let (up, right) = forward.any_orthonormal_pair();
         [right, up, forward]
     }
 

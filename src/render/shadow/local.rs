@@ -74,7 +74,7 @@ impl Beam {
             (reach * 0.002).clamp(1e-4, 0.05),
             f32::INFINITY,
         );
-        let (right, up) = forward.any_orthonormal_pair();
+        let (up, right) = forward.any_orthonormal_pair();
         let view =
             Mat4::from_cols(right.extend(0.0), up.extend(0.0), -forward.extend(0.0), Vec4::W)
                 .transpose();

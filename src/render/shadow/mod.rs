@@ -1,4 +1,7 @@
 //! Shadow maps: cascades for the main light and an atlas for local lights, both cached.
+//!
+//! A light sees what a camera in its place would, so the back of a one-sided surface casts nothing.
+//! That lets light out of a closed lamp, and into a mesh that is inside out.
 
 mod atlas;
 mod cascades;
@@ -13,7 +16,7 @@ use super::{
     RenderError, Shadows,
     context::Gpu,
     culling::{Runs, Volume},
-    draws::{DrawLists, Observer, Style},
+    draws::{DrawLists, Style},
     frame::Request,
     graph::Graph,
     instances::Instances,
@@ -102,13 +105,13 @@ impl AtlasPlan {
         }
         let first_caster = draws.len();
         for Redraw { view, area, casters } in &self.redraws {
-            let seen_by = Observer::ShadowView(*view);
             let style = Style {
                 file: "shadow_caster.wgsl",
                 defines: Defines::NONE,
                 colors: Vec::new(),
                 area: *area,
-                seen_by,
+                mirrored: false,
+                shadow_view: *view,
             };
             draws.extend(lists.draws(gpu, casters, &style)?);
         }
