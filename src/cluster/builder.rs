@@ -1,7 +1,6 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use glam::Vec2;
 use rayon::ThreadPool;
 
 use super::budget::{self, Fade};
@@ -94,15 +93,6 @@ impl ClusterBuilder {
         self.core.staffing.threshold = threshold;
     }
 
-    /// Stretches the outermost clusters past the screen, by a share of its width and height.
-    ///
-    /// A renderer that jitters by up to half a pixel shades points just outside the camera's
-    /// frustum, and passes `0.5 / size_in_pixels`. The default is zero.
-    pub fn set_screen_margin(&mut self, margin: Vec2) {
-        self.core.screen_margin =
-            margin.map(|share| if share > 0.0 { share.min(1.0) } else { 0.0 });
-    }
-
     /// Builds clusters into the builder's own memory.
     pub fn build<'a>(
         &'a mut self,
@@ -151,7 +141,6 @@ impl ClusterBuilder {
 pub(super) struct Core {
     grid: Grid,
     budget: Budget,
-    screen_margin: Vec2,
     staffing: Staffing,
     pub crew: Crew<Frame>,
     pub frame: Box<Frame>,
@@ -176,7 +165,6 @@ impl Default for Core {
         Self {
             grid: Grid::default(),
             budget: Budget::default(),
-            screen_margin: Vec2::ZERO,
             staffing: Staffing::default(),
             crew: Crew::default(),
             frame: Box::default(),
@@ -204,7 +192,7 @@ impl Core {
         let in_a_run = self.run_length >= 3;
         self.root_exposure = view.exposure.sqrt();
         let frame = &mut self.frame;
-        frame.volume.update(&view.camera, &self.grid, self.screen_margin);
+        frame.volume.update(&view.camera, &self.grid);
         frame.bounds = Some(lights.local.bounds.clone());
         frame.enabled = lights.local.enabled;
         frame.glow_scale = (lights.local.glowing > 0).then_some(self.root_exposure);

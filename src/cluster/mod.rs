@@ -26,8 +26,7 @@
 //! ```
 //!
 //! [`ClusterBuilder::build`] keeps them in the builder. [`ClusterBuilder::assign`] followed by
-//! [`Assignment::write`] puts them straight into mapped memory. A renderer that jitters its
-//! projection calls [`ClusterBuilder::set_screen_margin`] first.
+//! [`Assignment::write`] puts them straight into mapped memory.
 
 mod block;
 mod budget;

@@ -52,7 +52,7 @@ pub(super) struct Volume {
 }
 
 impl Volume {
-    pub fn update(&mut self, camera: &Camera, grid: &Grid, screen_margin: Vec2) {
+    pub fn update(&mut self, camera: &Camera, grid: &Grid) {
         let basis = Mat3::from_mat4(camera.world_from_view);
         let [(right, scale_x), (up, scale_y), (back, scale_z)] =
             [basis.x_axis, basis.y_axis, basis.z_axis].map(Vec3::normalize_and_length);
@@ -79,13 +79,10 @@ impl Volume {
         let (near, far) = (lens.near() * scale_z, lens.far() * scale_z);
         let corner = self.min.abs().max(self.max.abs());
         let rounding = ROUNDING * self.stretch;
-        // The screen margin is slack too: a point that far outside is looked up at the edge.
-        let margin = ((max - min) * screen_margin).length();
-        let (per_depth, fixed) = match orthographic {
-            true => (rounding, rounding * (corner.length() + near.abs() / 16.0) + margin),
-            false => (rounding * corner.extend(1.0).length() + margin, 0.0),
+        (self.slack_per_depth, self.slack) = match orthographic {
+            true => (rounding, rounding * (corner.length() + near.abs() / 16.0)),
+            false => (rounding * corner.extend(1.0).length(), 0.0),
         };
-        (self.slack_per_depth, self.slack) = (per_depth, fixed);
 
         let (slice_scale, slice_bias) = grid.slicing(near, far, orthographic);
         self.place_edges(grid.size[2], (slice_scale, slice_bias), near, far);

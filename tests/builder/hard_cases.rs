@@ -57,17 +57,16 @@ fn viewports_of_any_shape_with_jitter() {
     let lights = set_of(cloud(8.0, 3.0));
     let mut builder = builder_on(1);
     for size in [(32, 32), (60, 60), (100, 100), (1, 1), (99, 2), (3, 99), (1, 4999)] {
-        let size = Vec2::new(size.0 as f32, size.1 as f32);
-        let view = view(lens().with_aspect(size.x / size.y));
+        let view = view(lens().with_aspect(size.0 as f32 / size.1 as f32));
         verify(&lights, &view, Grid::default());
 
-        builder.set_screen_margin(0.5 / size);
-        let (min, max) = view.camera.projection.window_at(1.0);
+        // The farthest that jitter takes a sample: the outer edges of the outermost pixels.
+        let (_, max) = view.camera.projection.window_at(1.0);
         let rim = (0..=200).flat_map(|step| {
             let along = step as f32 / 100.0 - 1.0;
             [(along, -1.0), (along, 1.0), (-1.0, along), (1.0, along)].map(Vec2::from)
         });
-        let rays = rim.map(|at| (at * (max + (max - min) * 0.5 / size)).extend(-1.0));
+        let rays = rim.map(|at| (at * max).extend(-1.0));
         let points = rays.flat_map(|ray| [1.0, 2.5, 4.0, 6.0].map(|depth| ray * depth));
         assert!(check_lookups(&builder.build(&lights, &view).unwrap(), &lights, &view, points) > 0);
     }

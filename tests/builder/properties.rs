@@ -2,7 +2,6 @@
 
 use froxel::Camera;
 use froxel::cluster::thread_pool;
-use froxel::glam::Vec2;
 
 use crate::check::*;
 use crate::random::Random;
@@ -55,13 +54,11 @@ fn a_lookup_finds_every_light_that_reaches_its_point() {
         let mut random = Random::new(seed);
         let view = random.view();
         let lights = random.lights(&view.camera, 100);
-        let margin = random.pick(&[0.0, 0.5 / 1080.0, 0.5 / 32.0, 0.5]);
         builder.set_grid(random.grid()).unwrap();
-        builder.set_screen_margin(Vec2::splat(margin));
         let clusters = builder.build(&lights, &view).unwrap();
         let centered =
             Camera { world_from_view: view.camera.view_from_relative().inverse(), ..view.camera };
-        let points = (0..300).map(|_| random.place(&centered, 1.0 + 2.0 * margin).0);
+        let points = (0..300).map(|_| random.place(&centered, 1.0).0);
         lit += check_lookups(&clusters, &lights, &view, points);
     }
     assert!(lit > 100_000, "the scenes are too dark to prove anything: {lit}");
