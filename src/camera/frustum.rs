@@ -1,6 +1,6 @@
 use glam::{Mat4, Vec3, Vec4};
 
-/// The six planes around what a camera sees. Its tests never reject something that is inside, but
+/// The six planes around what a camera sees. Its test never rejects something that is inside, but
 /// may accept something just outside a corner.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Frustum {
@@ -21,26 +21,10 @@ impl Frustum {
         Self { planes }
     }
 
-    /// A reverse-Z frustum opened at its near end, for shadow casters that lie before it.
-    #[must_use]
-    pub fn without_near(mut self) -> Self {
-        self.planes[4] = Vec4::W;
-        self
-    }
-
     /// Whether a sphere may be inside.
     #[inline]
     pub fn intersects_sphere(&self, center: Vec3, radius: f32) -> bool {
         let center = center.extend(1.0);
         self.planes.iter().all(|plane| plane.dot(center) >= -radius)
-    }
-
-    /// Whether an axis-aligned box may be inside.
-    #[inline]
-    pub fn intersects_box(&self, min: Vec3, max: Vec3) -> bool {
-        let (min, max) = (min.extend(1.0), max.extend(1.0));
-        self.planes
-            .iter()
-            .all(|plane| plane.dot(Vec4::select(plane.cmpge(Vec4::ZERO), max, min)) >= 0.0)
     }
 }

@@ -71,11 +71,6 @@ impl LightSet {
         self.len() == 0
     }
 
-    /// The number of enabled point, spot and area lights.
-    pub fn enabled_local_count(&self) -> usize {
-        self.local.enabled
-    }
-
     /// Whether any light, enabled or not, is an area light. Shaders can leave that code out if not.
     pub fn has_area_lights(&self) -> bool {
         self.local.areas > 0

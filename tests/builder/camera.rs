@@ -19,12 +19,10 @@ fn projections_are_reverse_z_and_frusta_follow_them() {
         let frustum = Frustum::from_clip_from_world(matrix);
         let (inside, width) = random.place(&view(lens).camera, 0.9);
         let (beside, before) = (inside + Vec3::X * width * 2.0, inside.with_z(1.0 - near));
-        assert!(frustum.intersects_sphere(inside, 0.0) && frustum.intersects_box(inside, beside));
+        assert!(frustum.intersects_sphere(inside, 0.0));
         assert!(frustum.intersects_sphere(beside, width * 2.0));
         assert!(!frustum.intersects_sphere(beside, width * 1e-3));
-        assert!(!frustum.intersects_box(beside, beside + Vec3::X));
         assert!(!frustum.intersects_sphere(before, 0.9));
-        assert!(frustum.without_near().intersects_sphere(before, 0.0) || !lens.is_orthographic());
     }
 }
 

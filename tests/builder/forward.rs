@@ -1,5 +1,7 @@
 //! The forward pass's light block.
 
+use std::mem::offset_of;
+
 use froxel::glam::Vec3;
 use froxel::{ForwardLightBlock, GpuLight, Light};
 
@@ -35,4 +37,15 @@ fn slot_0_is_black_without_a_sun_and_many_suns_fill_the_block() {
     let block =
         ForwardLightBlock::new(&set_of(suns.into_iter().chain([lamp])), &view(lens())).unwrap();
     assert_eq!((block.directional_count, block.local_count), (16, 0));
+}
+
+#[test]
+fn the_block_has_its_documented_layout() {
+    macro_rules! offsets {
+        ($type:ty: $($field:ident)*) => { [$(offset_of!($type, $field)),*] };
+    }
+    let light = offsets!(GpuLight: position reach color softness direction flags shape);
+    assert_eq!((light, size_of::<GpuLight>()), ([0, 12, 16, 28, 32, 44, 48], 64));
+    let block = offsets!(ForwardLightBlock: lights directional_count local_count count padding);
+    assert_eq!(block, [0, 1024, 1028, 1032, 1036]);
 }
