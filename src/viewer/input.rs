@@ -106,10 +106,13 @@ impl Input {
                 Event::Key { key, physical_key, pressed: false, .. } => {
                     self.held.remove(&physical_key.unwrap_or(key));
                 }
-                Event::Key { key, physical_key, repeat: false, modifiers, .. }
+                Event::Key { key, physical_key, modifiers, .. }
                     if !(typing || modifiers.command || modifiers.alt) =>
                 {
-                    self.held.insert(physical_key.unwrap_or(key));
+                    // egui's own `repeat` sticks when a key goes down as `+` and comes up as `=`.
+                    if !self.held.insert(physical_key.unwrap_or(key)) {
+                        continue;
+                    }
                     tapped.push(physical_key.unwrap_or(key));
                     let key = if key == Key::Equals { Key::Plus } else { key };
                     actions.extend(SHORTCUTS.iter().find(|row| row.0 == key).map(|row| row.1));

@@ -97,7 +97,7 @@ impl Session {
         self.renderer.settings.clone_from(&self.show.knobs.settings);
         self.window.pre_present_notify();
         match self.renderer.render(&snapshot.scene, &camera) {
-            Ok(report) => self.history.record(start.elapsed(), snapshot.duration, report),
+            Ok(report) => self.history.record(elapsed, snapshot.duration, report),
             Err(error) => return self.recover(error),
         }
         self.frames_drawn += 1;

@@ -1,17 +1,20 @@
 //! The event loop: opens the window, and draws while it can be seen.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use winit::{
     application::ApplicationHandler,
     dpi::LogicalSize,
-    event::WindowEvent,
-    event_loop::{ActiveEventLoop, EventLoop},
+    event::{StartCause, WindowEvent},
+    event_loop::{ActiveEventLoop, ControlFlow, EventLoop},
     window::{Window, WindowId},
 };
 
 use super::{Exhibit, History, ViewerError, ViewerOptions, end_profile_frame, session::Session};
 use crate::Renderer;
+
+/// How often a hidden window is checked, since not every system says when it is back.
+const HIDDEN_INTERVAL: Duration = Duration::from_millis(100);
 
 struct App {
     exhibit: Option<Exhibit>,
@@ -71,6 +74,13 @@ impl ApplicationHandler for App {
         }
     }
 
+    fn new_events(&mut self, events: &ActiveEventLoop, cause: StartCause) {
+        if let (StartCause::ResumeTimeReached { .. }, Some((window, _))) = (cause, &self.open) {
+            events.set_control_flow(ControlFlow::Wait);
+            window.request_redraw();
+        }
+    }
+
     fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         let Some((window, session)) = self.open.as_mut().filter(|_| !events.exiting()) else {
             return;
@@ -78,16 +88,12 @@ impl ApplicationHandler for App {
         session.take_event(&event);
         match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => events.exit(),
-            WindowEvent::Resized(_) => window.request_redraw(),
-            WindowEvent::Occluded(occluded) => {
-                self.occluded = occluded;
-                window.request_redraw();
-            }
+            WindowEvent::Occluded(occluded) => self.occluded = occluded,
             WindowEvent::RedrawRequested => {
                 let size = window.inner_size();
-                // A hidden window costs nothing: one of the two events above starts frames again.
-                if self.occluded || size.width == 0 || size.height == 0 {
-                    return;
+                let minimized = window.is_minimized() == Some(true);
+                if self.occluded || minimized || size.width == 0 || size.height == 0 {
+                    return events.set_control_flow(ControlFlow::wait_duration(HIDDEN_INTERVAL));
                 }
                 let drawn = session.frame(size.width, size.height);
                 end_profile_frame();
