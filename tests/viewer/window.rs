@@ -75,7 +75,9 @@ fn drives_the_window(backend: &str) {
     };
     let drag = |button| moved_by(&format!("mousedown {button} mousemove 140 100 mouseup {button}"));
     let (orbited, panned, looked) = (drag(1), drag(2), drag(3));
-    assert!((-0.04..-0.005).contains(&orbited.x), "{orbited}");
+    // A fifth of the window's height turns the camera by 0.6 radians about the wall's middle.
+    let turned = vec2(0.6f32.cos(), 1.0) / (5.0 + 0.6f32.sin()) * 0.5 / 0.5f32.tan();
+    assert!((home + orbited).distance(turned) < 0.01, "{orbited}");
     assert!(panned.distance(vec2(0.2, 0.0)) < 0.01, "{panned}");
     assert!(looked.x < -0.25, "{looked}");
     assert!(moved_by("click 4 click 4").min_element() > 0.03);
