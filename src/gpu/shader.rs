@@ -76,18 +76,15 @@ impl Shader {
             line: error.location(wgsl).map(line),
             message: error.message().to_owned(),
         })?;
-        let capabilities = Capabilities::default() | Capabilities::SUBGROUP;
-        let info = Validator::new(ValidationFlags::all(), capabilities).validate(&module).map_err(
-            |error| {
-                let first: &dyn Error = error.as_inner();
-                let causes = std::iter::successors(Some(first), |&cause| cause.source());
-                ShaderFault {
-                    // Spans run from the outermost item to the expression at fault.
-                    line: error.spans().last().map(|(span, _)| line(span.location(wgsl))),
-                    message: causes.map(ToString::to_string).collect::<Vec<_>>().join(": "),
-                }
-            },
-        )?;
+        let info = validator().validate(&module).map_err(|error| {
+            let first: &dyn Error = error.as_inner();
+            let causes = std::iter::successors(Some(first), |&cause| cause.source());
+            ShaderFault {
+                // Spans run from the outermost item to the expression at fault.
+                line: error.spans().last().map(|(span, _)| line(span.location(wgsl))),
+                message: causes.map(ToString::to_string).collect::<Vec<_>>().join(": "),
+            }
+        })?;
         let entries = 0..module.entry_points.len();
         let used = |variable: Handle<GlobalVariable>| {
             entries.clone().any(|entry| !info.get_entry_point(entry)[variable].is_empty())
@@ -95,6 +92,23 @@ impl Shader {
         let slots = reflect_slots(&module, used, fixed_units);
         let vertex_inputs = reflect_vertex_inputs(&module);
         Ok(Self { name: name.to_owned(), slots, vertex_inputs, module, info })
+    }
+
+    /// The same shader, reading its uniform blocks from storage buffers of the same layout.
+    /// Those of the `spared` group stay as they are.
+    pub(super) fn without_uniform_buffers(&self, spared: Option<u32>) -> Result<Self, GpuError> {
+        let mut module = self.module.clone();
+        for (_, global) in module.global_variables.iter_mut() {
+            if global.space == AddressSpace::Uniform && global.binding.map(|at| at.group) != spared
+            {
+                global.space = AddressSpace::Storage { access: StorageAccess::LOAD };
+            }
+        }
+        let info = validator().validate(&module).map_err(|error| self.untranslatable(error))?;
+        let used = |variable| self.slots.iter().any(|slot| slot.variable == variable);
+        let (slots, vertex_inputs) =
+            (reflect_slots(&module, used, &[]), self.vertex_inputs.clone());
+        Ok(Self { name: self.name.clone(), slots, vertex_inputs, module, info })
     }
 
     pub fn entry_point(&self, stage: ShaderStage) -> Option<&naga::EntryPoint> {
@@ -182,6 +196,10 @@ impl Shader {
     fn untranslatable(&self, error: impl Error) -> GpuError {
         GpuError::Driver(format!("{} cannot be translated: {error}", self.name))
     }
+}
+
+fn validator() -> Validator {
+    Validator::new(ValidationFlags::all(), Capabilities::default() | Capabilities::SUBGROUP)
 }
 
 fn reflect_slots(

@@ -222,6 +222,14 @@ impl Context {
         let max_anisotropy = if anisotropy { limits.max_sampler_anisotropy } else { 1.0 };
         Ok(Self { device, physical, family, queue, limits, info, max_anisotropy, instance })
     }
+
+    /// Before Mesa 23.1, lavapipe folds a uniform buffer's values into a new copy of the shader at
+    /// every bind, and never frees the copies: megabytes a frame.
+    pub fn recompiles_for_uniforms(&self) -> bool {
+        ["llvmpipe Mesa 22.", "llvmpipe Mesa 23.0."]
+            .iter()
+            .any(|old| self.info.driver.starts_with(old))
+    }
 }
 
 impl Drop for Context {

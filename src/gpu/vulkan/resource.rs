@@ -231,7 +231,14 @@ impl Resources {
     }
 
     pub fn create_pipeline(&mut self, desc: &PipelineDesc) -> Result<PipelineId, GpuError> {
-        let pipeline = Pipeline::new(self.context.clone(), &mut self.set_layouts, desc)?;
+        let mut desc = PipelineDesc { shader: desc.shader.clone(), raster: desc.raster.clone() };
+        if self.context.recompiles_for_uniforms() {
+            // That driver's helper pixels read storage as zero, which would spoil the derivatives of
+            // texture coordinates that a draw's own group, the second, transforms.
+            let spared = desc.raster.as_ref().map(|_| 1);
+            desc.shader = Arc::new(desc.shader.without_uniform_buffers(spared)?);
+        }
+        let pipeline = Pipeline::new(self.context.clone(), &mut self.set_layouts, &desc)?;
         Ok(self.pipelines.insert(pipeline))
     }
 
