@@ -39,10 +39,14 @@ pub fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
 /// colour that lights a patch above and to the right of the middle. `shaders` is empty.
 pub fn scenes() -> TempDir {
     let folder = tempfile::tempdir().unwrap();
-    let corners = [[-9.0f32, -9.0, 0.0], [9.0, -9.0, 0.0], [0.0, 9.0, 0.0]];
-    fs::write(folder.path().join("wall.bin"), bytemuck::bytes_of(&corners)).unwrap();
+    let mut corners = vec![[-9.0f32, -9.0, 0.0], [9.0, -9.0, 0.0], [0.0, 9.0, 0.0]];
+    // The green wall has specks enough that losing track of its mesh would show.
+    corners.extend((0..15_000).map(|at| [at as f32 * 1e-4, (at % 2) as f32 * 1e-4, 0.0]));
+    fs::write(folder.path().join("wall.bin"), bytemuck::cast_slice(&corners)).unwrap();
     fs::create_dir(folder.path().join("shaders")).unwrap();
-    for (name, color) in [("red.gltf", [1, 0, 0]), ("green.gltf", [0, 1, 0])] {
+    for (name, color, count) in
+        [("red.gltf", [1, 0, 0], 3), ("green.gltf", [0, 1, 0], corners.len())]
+    {
         let lamp = json!({"type": "point", "color": color, "intensity": 1, "range": 1});
         let file = json!({
             "asset": {"version": "2.0"},
@@ -57,9 +61,9 @@ pub fn scenes() -> TempDir {
             "cameras": [{"type": "perspective", "perspective": {"yfov": 1.0, "znear": 0.1, "zfar": 50}}],
             "materials": [{"pbrMetallicRoughness": {"metallicFactor": 0}}],
             "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "material": 0}]}],
-            "accessors": [{"bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3", "min": [-9, -9, 0], "max": [9, 9, 0]}],
-            "bufferViews": [{"buffer": 0, "byteLength": 36}],
-            "buffers": [{"uri": "wall.bin", "byteLength": 36}],
+            "accessors": [{"bufferView": 0, "componentType": 5126, "count": count, "type": "VEC3", "min": [-9, -9, 0], "max": [9, 9, 0]}],
+            "bufferViews": [{"buffer": 0, "byteLength": 12 * count}],
+            "buffers": [{"uri": "wall.bin", "byteLength": 12 * count}],
         });
         fs::write(folder.path().join(name), file.to_string()).unwrap();
     }

@@ -10,6 +10,8 @@ const WARM_UP_ROUNDS: usize = 2;
 const FEWEST_ROUNDS: usize = 2;
 /// What the allocator and the driver may hold on to from one round to the next.
 const RESIDENT_SLACK_KIB: u64 = 16 << 10;
+/// Each frame in flight keeps its own buffers, which follow the overlay's size with some delay.
+const GPU_SLACK_BYTES: u64 = 512 << 10;
 
 /// Returns the bytes of GPU memory and the KiB of resident memory at its end.
 fn round(viewer: &Viewer) -> (u64, u64) {
@@ -45,7 +47,7 @@ fn soak(backend: &str) {
         rounds.push(round(&viewer));
     }
     println!("{backend}: GPU bytes and resident KiB, warm {warm:?}, then {rounds:?}");
-    assert!(rounds.iter().all(|&(gpu, _)| gpu <= warm.0));
+    assert!(rounds.iter().all(|&(gpu, _)| gpu <= warm.0 + GPU_SLACK_BYTES));
     let lowest_late = rounds[rounds.len() - FEWEST_ROUNDS..].iter().map(|round| round.1).min();
     assert!(lowest_late.unwrap() <= warm.1 + RESIDENT_SLACK_KIB);
     viewer.desktop.close();
