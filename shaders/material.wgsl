@@ -1,4 +1,5 @@
 // The material of the draw.
+#include frame.wgsl
 
 struct TextureSlot {
     // The rows of the UV transform. `u.w` is the UV set, and `v.w` is 1 if there is a texture.
@@ -41,8 +42,14 @@ fn slot_uv(slot: TextureSlot, uvs: vec4f) -> vec2f {
     return vec2f(dot(slot.u.xyz, uv), dot(slot.v.xyz, uv));
 }
 
+// The second term is 0. It keeps lavapipe before Mesa 23.1 from seeing a branch on the material
+// alone, for which it compiles a new shader at every draw and never frees it.
+fn is_set(flag: f32) -> bool {
+    return flag > min(frame.exposure, 0.0);
+}
+
 fn has_texture(slot: TextureSlot) -> bool {
-    return slot.v.w != 0.0;
+    return is_set(slot.v.w);
 }
 
 fn base_color(uvs: vec4f, vertex_color: vec4f) -> vec4f {

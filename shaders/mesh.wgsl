@@ -78,7 +78,7 @@ fn sample_material(fragment: Fragment, front_facing: bool) -> Sample {
     var surface: Surface;
     surface.position = fragment.position;
     surface.to_eye = -ray_to(fragment.position);
-    surface.unlit = material.unlit != 0u;
+    surface.unlit = is_set(f32(material.unlit));
     let has_normal = any(fragment.normal != vec3f(0.0));
 #if TRIANGLES
     let side = select(-1.0, 1.0, front_facing);

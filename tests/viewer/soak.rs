@@ -33,9 +33,13 @@ fn round(viewer: &Viewer) -> (u64, u64) {
     viewer.figures();
     let figures = viewer.figures();
     assert_eq!(figures["lights"], 1);
+    (figures["bytes"], resident_kib(viewer))
+}
+
+fn resident_kib(viewer: &Viewer) -> u64 {
     let status = fs::read_to_string(format!("/proc/{}/status", viewer.process.id())).unwrap();
     let resident = status.split("VmRSS:").nth(1).and_then(|rest| rest.split_whitespace().next());
-    (figures["bytes"], resident.unwrap().parse().unwrap())
+    resident.unwrap().parse().unwrap()
 }
 
 fn soak(backend: &str) {
@@ -62,4 +66,15 @@ fn memory_is_flat_and_validation_silent_on_vulkan() {
 #[test]
 fn memory_is_flat_and_validation_silent_on_gl() {
     soak("gl");
+}
+
+/// Its materials, glass and shadows reach shaders that the wall does not.
+#[test]
+fn memory_is_flat_in_the_town() {
+    let viewer = Viewer::open("--size 32x24 --lights 50 --backend vulkan");
+    let resident = [(); 5].map(|()| {
+        viewer.figures();
+        resident_kib(&viewer)
+    });
+    assert!(resident[4] <= resident[1] + RESIDENT_SLACK_KIB, "{resident:?}");
 }
