@@ -5,15 +5,19 @@ use glam::{Vec3, vec3};
 
 use super::{Scene, Topology};
 
-/// A scene with more triangles is represented by an even sample of this many.
+/// A scene with more triangles keeps this many: its large ones, and a sample of the small.
 const MAX_TRIANGLES: usize = 1 << 18;
+/// Past this many triangles, dense meshes are read with a stride.
+const MAX_VISITS: usize = 1 << 22;
+/// The triangles of an instance that any stride leaves, so that a plain floor or wall stays whole.
+const FEWEST_VISITS: usize = 32;
 /// The points whose pairwise distances stand for the whole surface.
 const PROBES: usize = 1024;
 
 #[derive(Clone)]
 pub struct Surfaces {
     triangles: Vec<[Vec3; 3]>,
-    /// Twice the area of the triangles up to and including each one.
+    /// Twice the area that the triangles stand for, up to and including each one.
     running_area: Vec<f64>,
     /// The squared distance of every pair of probes, in no particular order.
     pair_distances: Vec<f32>,
@@ -32,32 +36,48 @@ impl Surfaces {
             Some((instance.world_from_mesh, mesh.vertices(), mesh.indices().as_chunks::<3>().0))
         });
         let total: usize = solids.clone().map(|(_, _, faces)| faces.len()).sum();
-        let stride = total.div_ceil(MAX_TRIANGLES).max(1);
-        let mut rng = Rng::with_seed(0);
-        let mut triangles = Vec::new();
-        for (transform, vertices, faces) in solids {
+        let visits = solids.enumerate().flat_map(|(place, (transform, vertices, faces))| {
+            let stride = total.div_ceil(MAX_VISITS).min(faces.len() / FEWEST_VISITS).max(1);
             let mirrors = transform.matrix3.determinant() < 0.0;
-            let corner =
-                |index: u32| transform.transform_point3(vertices[index as usize].position.into());
-            for &[a, b, c] in faces.iter().skip(rng.usize(..stride)).step_by(stride) {
-                triangles.push(if mirrors { [a, c, b] } else { [a, b, c] }.map(corner));
-            }
+            let corner = move |index: u32| {
+                transform.transform_point3(vertices[index as usize].position.into())
+            };
+            faces.iter().skip(place % stride).step_by(stride).filter_map(move |&[a, b, c]| {
+                let triangle = if mirrors { [a, c, b] } else { [a, b, c] }.map(corner);
+                Some((triangle, double_area(&triangle)? * stride as f64))
+            })
+        });
+        if total <= MAX_TRIANGLES {
+            return Self::weighted(visits);
         }
-        Self::new(triangles)
+        let least = visits.clone().map(|(_, area)| area).sum::<f64>() / MAX_TRIANGLES as f64;
+        // A small triangle is kept once the small ones before it add up to the least area.
+        let mut owed = 0.0;
+        Self::weighted(visits.filter_map(|(triangle, area)| {
+            if area >= least {
+                return Some((triangle, area));
+            }
+            owed += area;
+            (owed >= least).then(|| (triangle, std::mem::take(&mut owed)))
+        }))
     }
 
     /// Counter-clockwise triangles. If they have no area, a floor of 20 by 20 m stands in.
-    pub fn new(mut triangles: Vec<[Vec3; 3]>) -> Self {
-        triangles.retain(|triangle| area_normal(triangle).length().is_normal());
+    pub fn new(triangles: Vec<[Vec3; 3]>) -> Self {
+        Self::weighted(triangles.iter().filter_map(|one| Some((*one, double_area(one)?))))
+    }
+
+    /// Triangles, each with twice the area that it stands for.
+    fn weighted(all: impl Iterator<Item = ([Vec3; 3], f64)>) -> Self {
+        let running = all.scan(0.0, |sum, (triangle, area)| {
+            *sum += area;
+            Some((triangle, *sum))
+        });
+        let (triangles, running_area): (Vec<_>, _) = running.unzip();
         if triangles.is_empty() {
             let [u, v] = [vec3(10.0, 0.0, 10.0), vec3(10.0, 0.0, -10.0)];
-            triangles = vec![[u, v, -u], [-u, -v, u]];
+            return Self::new(vec![[u, v, -u], [-u, -v, u]]);
         }
-        let running_area = triangles.iter().scan(0.0, |sum, triangle| {
-            *sum += f64::from(area_normal(triangle).length());
-            Some(*sum)
-        });
-        let running_area = running_area.collect();
         let mut surfaces = Self { triangles, running_area, pair_distances: Vec::new() };
         let mut rng = Rng::with_seed(0);
         let probes: Vec<Vec3> = (0..PROBES).map(|_| surfaces.sample(&mut rng).position).collect();
@@ -100,4 +120,9 @@ impl Surfaces {
 
 fn area_normal([a, b, c]: &[Vec3; 3]) -> Vec3 {
     (b - a).cross(c - a)
+}
+
+/// `None` for a triangle that has no normal.
+fn double_area(triangle: &[Vec3; 3]) -> Option<f64> {
+    Some(area_normal(triangle).length()).filter(|area| area.is_normal()).map(f64::from)
 }

@@ -150,3 +150,15 @@ fn a_walled_level_is_seen_from_inside_unless_it_has_a_roof() {
     assert!(is_inside(stage_of(level())));
     assert!(!is_inside(stage_of(level().chain([slab(12.0)]))));
 }
+
+#[test]
+fn a_plain_floor_beside_a_dense_model_is_lit_all_over() {
+    let pebbles = (0..150).map(|_| (Mesh::sphere(0.05), Vec3::Y));
+    let mut stage = stage_of(pebbles.chain([(Mesh::plane(Vec2::splat(100.0)), Vec3::ZERO)]));
+    stage.scatter_lights(2000, 0).unwrap();
+    let lights = lights(&stage);
+    for side in [Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z] {
+        let beyond = lights.iter().filter(|light| light.position.dot(side) > 25.0).count();
+        assert!((400..600).contains(&beyond), "{beyond} lights in the quarter toward {side}");
+    }
+}
