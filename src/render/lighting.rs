@@ -7,9 +7,9 @@ use super::{
     context::Gpu,
     culling::{Runs, Volume},
     draws::{DrawLists, Style},
-    frame::{Goal, Request},
     graph::{Graph, Target},
     instances::Instances,
+    request::{Goal, Request},
     shaders::Defines,
 };
 use crate::{
@@ -29,8 +29,9 @@ pub(super) struct Visible {
 }
 
 impl Visible {
-    pub fn cull(instances: &Instances, volume: &Volume, camera: &Camera) -> Self {
+    pub fn cull(instances: &Instances, camera: &Camera) -> Self {
         puffin::profile_scope!("cull instances");
+        let volume = Volume::new(camera.clip_from_relative(), camera.position());
         let [solid, blended] = [&instances.solid, &instances.blended]
             .map(|all| all.select(&instances.bounds, |bounds| volume.touches(bounds)));
         Self { solid, blended: blended.back_to_front(&instances.bounds, camera.forward()) }
@@ -47,14 +48,29 @@ pub(super) struct Lit {
 
 /// How a frame is lit.
 pub(super) struct Method {
-    pub shading: Shading,
+    shading: Shading,
     /// What the scene uses. The rest is compiled out.
-    pub features: Defines,
+    features: Defines,
     pub motion: bool,
-    pub goal: Goal,
+    goal: Goal,
 }
 
 impl Method {
+    pub fn new(request: &Request, shadows: Defines) -> Self {
+        let &Request { scene, settings, goal, .. } = request;
+        // A debug view needs the G-buffer and the clusters.
+        let must_defer = settings.shading == Shading::Forward && settings.reads_clusters();
+        Self {
+            shading: if must_defer { Shading::Deferred } else { settings.shading },
+            features: shadows
+                | Defines::AREA_LIGHTS.when(scene.lights.has_area_lights())
+                | Defines::ENVIRONMENT_MAP.when(settings.environment.is_some())
+                | Defines::FOG.when(settings.fog.is_some()),
+            motion: matches!(goal, Goal::Live { .. }) && request.anti_aliases(),
+            goal,
+        }
+    }
+
     fn verifies(&self) -> bool {
         self.goal == Goal::Probe { verify: true }
     }
@@ -83,6 +99,7 @@ impl Method {
         visible: &Visible,
         request: &Request,
     ) -> Result<[Vec<Draw>; 2], RenderError> {
+        puffin::profile_scope!("draw lists");
         let style = |file, defines, formats: [Option<Format>; 2]| Style {
             file,
             defines: defines | Defines::MOTION.when(self.motion),

@@ -4,9 +4,15 @@ use std::ops::Range;
 
 use bytemuck::cast_slice_mut;
 
-use super::{RenderError, Settings, graph::Graph, shadow::ShadowFlags, stream::Stream};
+use super::{
+    RenderError, Settings,
+    graph::Graph,
+    request::{Goal, Request},
+    shadow::ShadowFlags,
+    stream::Stream,
+};
 use crate::{
-    ForwardLightBlock, GpuLight, LightHandle, LightSet, View,
+    Budget, ForwardLightBlock, GpuLight, LightHandle, LightSet, View,
     cluster::{Assignment, BuildStats, Cell, ClusterBuffers, ClusterBuilder, pack_all_local},
     gpu::Resource,
 };
@@ -34,13 +40,6 @@ impl<'a> Gathered<'a> {
         builder.set_grid(settings.grid)?;
         builder.set_budget(settings.budget);
         Ok(Self::Clusters(builder.assign(lights, view)?))
-    }
-
-    pub fn shows(&self, light: LightHandle) -> bool {
-        match self {
-            Self::Clusters(assignment) => assignment.find(light).is_some(),
-            Self::Block(block) => block.1.contains(&Some(light)),
-        }
     }
 }
 
@@ -81,6 +80,7 @@ impl LightStreams {
         graph: &mut Graph,
         gathered: Gathered,
         shadows: &ShadowFlags,
+        request: &Request,
     ) -> Result<Sent, RenderError> {
         let gpu = &mut *graph.gpu;
         let mut assignment = match gathered {
@@ -117,24 +117,16 @@ impl LightStreams {
         let params = assignment.params();
         graph.bindings.extend(reserved.map(|part| part.binding()));
         graph.bindings.push(self.params.write(gpu, &[params])?);
-        graph.bindings.push(("all_lights", Resource::Buffer(reserved[0].bound)));
-        Ok(Sent {
-            build: Some(assignment.stats()),
-            reference: params.global_light_count..sizes.lights as u32,
-        })
-    }
-
-    /// Makes `all_lights` every enabled local light, those that the cull rejected too.
-    pub fn send_unculled(
-        &mut self,
-        graph: &mut Graph,
-        lights: &LightSet,
-        view: &View,
-    ) -> Result<Range<u32>, RenderError> {
-        let records: Vec<_> = pack_all_local(lights, view).collect();
-        let binding = self.all.write(graph.gpu, &records)?;
-        graph.bindings.retain(|(name, _)| *name != binding.0);
-        graph.bindings.push(binding);
-        Ok(0..records.len() as u32)
+        let mut all_lights = ("all_lights", Resource::Buffer(reserved[0].bound));
+        let mut reference = params.global_light_count..sizes.lights as u32;
+        // With no budget, verification must also catch a light that the cull was wrong to reject.
+        if request.goal == (Goal::Probe { verify: true })
+            && request.settings.budget == Budget::UNLIMITED
+        {
+            let records: Vec<_> = pack_all_local(&request.scene.lights, &request.view).collect();
+            (all_lights, reference) = (self.all.write(gpu, &records)?, 0..records.len() as u32);
+        }
+        graph.bindings.push(all_lights);
+        Ok(Sent { build: Some(assignment.stats()), reference })
     }
 }

@@ -5,6 +5,8 @@ use glam::{UVec2, Vec2};
 use super::{
     DebugView, RenderError,
     graph::{Graph, Target},
+    lighting::Lit,
+    request::{Goal, Request},
     shaders::Defines,
 };
 use crate::gpu::{FilledBy, Format};
@@ -29,8 +31,34 @@ pub(super) fn jitter(index: u32) -> Vec2 {
     Vec2::new(halton(2), halton(3)) - 0.5
 }
 
+/// Adds the passes after lighting, and returns the picture if the frame's goal has one.
+pub(super) fn picture_for(
+    graph: &mut Graph,
+    request: &Request,
+    lit: &Lit,
+    frame: u32,
+) -> Result<Option<Target>, RenderError> {
+    let radiance = match request.goal {
+        Goal::Meter | Goal::Radiance | Goal::Probe { verify: false } => return Ok(None),
+        Goal::Probe { verify: true } => {
+            return tone_map(graph, lit.radiance, None, lit.probe).map(Some);
+        }
+        _ if request.anti_aliases() => anti_alias(graph, lit.radiance, lit.motion, frame % 2 == 1)?,
+        _ => lit.radiance,
+    };
+    match (request.goal, request.settings.debug_view) {
+        (Goal::Sample { last: false, .. }, _) => Ok(None),
+        (_, Some(view)) => debug_view(graph, view, request.size).map(Some),
+        (_, None) => {
+            let glow =
+                (request.settings.bloom > 0.0).then(|| bloom(graph, radiance)).transpose()?;
+            tone_map(graph, radiance, glow, None).map(Some)
+        }
+    }
+}
+
 /// Blends a frame into the history. Without `motion`, nothing has moved since the last one.
-pub(super) fn anti_alias(
+fn anti_alias(
     graph: &mut Graph,
     radiance: Target,
     motion: Option<Target>,
@@ -52,7 +80,7 @@ pub(super) fn anti_alias(
     Ok(after)
 }
 
-pub(super) fn bloom(graph: &mut Graph, radiance: Target) -> Result<Target, RenderError> {
+fn bloom(graph: &mut Graph, radiance: Target) -> Result<Target, RenderError> {
     let mut step = |source: Target, size: UVec2, detail: Option<Target>| {
         let name = if detail.is_some() { "bloom up" } else { "bloom down" };
         let target = graph.target(name, size, Format::Rgba16Float, FilledBy::Compute)?;
@@ -84,7 +112,7 @@ fn picture(graph: &mut Graph, size: UVec2) -> Result<Target, RenderError> {
 }
 
 /// Pixels that `mismatches` marks are painted red.
-pub(super) fn tone_map(
+fn tone_map(
     graph: &mut Graph,
     radiance: Target,
     bloom: Option<Target>,
@@ -99,11 +127,7 @@ pub(super) fn tone_map(
     Ok(picture)
 }
 
-pub(super) fn debug_view(
-    graph: &mut Graph,
-    view: DebugView,
-    size: UVec2,
-) -> Result<Target, RenderError> {
+fn debug_view(graph: &mut Graph, view: DebugView, size: UVec2) -> Result<Target, RenderError> {
     let defines = match view {
         DebugView::LightCount => Defines::VIEW_LIGHT_COUNT,
         DebugView::Slices => Defines::VIEW_SLICES,

@@ -9,10 +9,11 @@ use super::{
     Backend, DeviceInfo, Exposure, FrameReport, PassTime, RenderError, Settings, ValidationLog,
     Window,
     context::Gpu,
-    frame::{Frames, Goal, Outcome, Request},
+    frame::{Frames, Outcome},
     graph::Readback,
     pipelines::Pipelines,
     report::{merge_by_name, profile_gpu},
+    request::{Goal, Request},
     shaders::Sources,
 };
 use crate::{

@@ -2,11 +2,7 @@
 
 use image::{Rgb32FImage, RgbaImage};
 
-use super::{
-    RenderError, Renderer, Shading,
-    frame::{Goal, Outcome},
-    graph::Readback,
-};
+use super::{RenderError, Renderer, Shading, frame::Outcome, graph::Readback, request::Goal};
 use crate::{Camera, scene::Scene};
 
 /// The result of [`Renderer::verify`].

@@ -1,9 +1,11 @@
 //! The block that every pass reads: `Frame` in `frame.wgsl`.
 
+use std::ops::Range;
+
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat4, UVec2, Vec2, Vec3, Vec4};
 
-use super::{Settings, shadow::CascadeSplits};
+use super::{request::Request, shadow::CascadeSplits};
 use crate::{GpuLight, View};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -43,7 +45,6 @@ pub(super) struct FrameUniform {
 
 /// How a frame samples the scene, and how it joins the frames before it.
 pub(super) struct Sampling {
-    pub size: UVec2,
     /// In pixels.
     pub jitter: Vec2,
     pub previous: View,
@@ -51,15 +52,21 @@ pub(super) struct Sampling {
 }
 
 impl FrameUniform {
-    /// Without the lights.
+    /// `reference` is the local lights within `all_lights`.
     pub fn new(
-        view: &View,
+        request: &Request,
         sampling: &Sampling,
-        settings: &Settings,
         splits: &CascadeSplits,
+        reference: Range<u32>,
     ) -> Self {
+        let &Request { view, settings, .. } = request;
+        let main_light = request
+            .scene
+            .lights
+            .main_directional()
+            .map(|(_, light)| GpuLight::new(&light, Vec3::ZERO, view.exposure));
         let (camera, previous) = (view.camera, sampling.previous);
-        let jitter = 2.0 * sampling.jitter / sampling.size.as_vec2();
+        let jitter = 2.0 * sampling.jitter / request.size.as_vec2();
         let clip_from_relative =
             Mat4::from_translation(jitter.extend(0.0)) * camera.clip_from_relative();
         let travelled = Mat4::from_translation(camera.position() - previous.camera.position());
@@ -68,7 +75,7 @@ impl FrameUniform {
             clip_from_relative,
             relative_from_clip: clip_from_relative.as_dmat4().inverse().as_mat4(),
             previous_clip_from_relative: previous.camera.clip_from_relative() * travelled,
-            main_light: GpuLight::default(),
+            main_light: main_light.unwrap_or_default(),
             eye: camera.position(),
             exposure: view.exposure,
             depth_axis: -camera.view_from_relative().row(2).truncate(),
@@ -84,7 +91,7 @@ impl FrameUniform {
             fog_color: fog.color,
             fog_density: fog.density,
             jitter,
-            size: sampling.size,
+            size: request.size,
             height_fog_density: fog.height_density,
             height_fog_falloff: fog.height_falloff,
             height_fog_base: fog.base_height,
@@ -93,8 +100,8 @@ impl FrameUniform {
             cascade_ends: splits.ends,
             cascade_count: splits.count,
             frame_weight: sampling.weight,
-            reference_first: 0,
-            reference_count: 0,
+            reference_first: reference.start,
+            reference_count: reference.len() as u32,
         }
     }
 }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::{AtlasPlan, Map, Redraw, ShadowView, atlas::Atlas};
 use crate::{
     Frustum, Light, LightHandle, LightKind, Projection, View,
-    render::{culling::Bounds, frame::Request, instances::Instances},
+    render::{culling::Bounds, instances::Instances, request::Request},
 };
 
 const SMALLEST_MAP: u32 = 16;
@@ -121,7 +121,7 @@ pub(super) struct LocalShadows {
 }
 
 impl LocalShadows {
-    pub fn choose(&mut self, request: &Request, shown: impl Fn(LightHandle) -> bool) {
+    pub fn choose(&mut self, request: &Request) {
         puffin::profile_scope!("choose shadows");
         let (view, settings) = (&request.view, &request.settings.shadows);
         if self.atlas.size != settings.atlas_size || settings.local_lights < self.shadowed.len() {
@@ -132,11 +132,11 @@ impl LocalShadows {
         let places: HashMap<_, _> =
             self.shadowed.iter().enumerate().map(|(at, held)| (held.light.handle, at)).collect();
         let mut candidates: Vec<_> = (request.scene.lights.shadow_casters())
-            .filter(|(handle, light)| {
+            .filter(|(_, light)| {
                 frustum.intersects_sphere(
                     light.position - view.camera.position(),
                     light.reach(view.exposure),
-                ) && shown(*handle)
+                )
             })
             .map(|(handle, light)| Candidate::new(handle, &light, view, request.full_height))
             .collect();

@@ -17,13 +17,14 @@ use super::{
     context::Gpu,
     culling::{Runs, Volume},
     draws::{DrawLists, Style},
-    frame::Request,
     graph::Graph,
     instances::Instances,
+    jobs::join_if,
     pipelines::Variant,
+    request::Request,
     shaders::Defines,
 };
-use crate::{LightHandle, gpu::*, scene::Topology};
+use crate::{gpu::*, scene::Topology};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -127,6 +128,7 @@ pub(super) struct ShadowPlan {
     /// The cascades', then the local lights'.
     atlases: [AtlasPlan; 2],
     pub lights_redrawn: usize,
+    pub flags: ShadowFlags,
 }
 
 impl ShadowPlan {
@@ -143,6 +145,7 @@ impl ShadowPlan {
         gpu: &mut Gpu,
         lists: &mut DrawLists,
     ) -> Result<[Vec<Draw>; 2], RenderError> {
+        puffin::profile_scope!("shadow draw lists");
         Ok([self.atlases[0].draws(gpu, lists)?, self.atlases[1].draws(gpu, lists)?])
     }
 }
@@ -158,13 +161,8 @@ pub(super) struct ShadowMaps {
 }
 
 impl ShadowMaps {
-    /// Decides which lights have shadows. `shown` says whether the frame has a local light at all.
-    pub fn choose(
-        &mut self,
-        request: &Request,
-        shown: impl Fn(LightHandle) -> bool,
-        instances: &Instances,
-    ) {
+    /// Decides which lights have shadows.
+    fn choose(&mut self, request: &Request, instances: &Instances) {
         let (lights, settings) = (&request.scene.lights, &request.settings.shadows);
         let main_casts = lights.main_directional().is_some_and(|(_, light)| light.casts_shadow);
         let scene = instances.extent.filter(|_| main_casts);
@@ -173,17 +171,13 @@ impl ShadowMaps {
             .unwrap_or_default();
         self.uses_local = settings.local_lights > 0 && lights.shadow_casters().next().is_some();
         match self.uses_local {
-            true => self.local.choose(request, shown),
+            true => self.local.choose(request),
             false => self.local = LocalShadows::default(),
         }
     }
 
     pub fn skip_fades(&mut self) {
         self.local.cut = true;
-    }
-
-    pub fn flags(&self) -> ShadowFlags {
-        self.local.flags(self.splits.count)
     }
 
     pub fn defines(&self) -> Defines {
@@ -196,13 +190,14 @@ impl ShadowMaps {
     }
 
     pub fn plan(&mut self, request: &Request, instances: &Instances) -> ShadowPlan {
+        self.choose(request, instances);
         let direction = request
             .scene
             .lights
             .main_directional()
             .map_or(Vec3::NEG_Y, |(_, light)| light.direction);
         let (camera, is_large) = (&request.view.camera, self.has_much_to_cull(instances));
-        let mut cascades = || {
+        let cascades = || {
             self.cascades.plan(
                 camera,
                 direction,
@@ -211,10 +206,13 @@ impl ShadowMaps {
                 instances,
             )
         };
-        let mut local = || self.local.plan(instances, self.splits.count);
-        let (cascades, (local, lights_redrawn)) =
-            if is_large { rayon::join(cascades, local) } else { (cascades(), local()) };
-        ShadowPlan { atlases: [cascades, local], lights_redrawn }
+        let local = || self.local.plan(instances, self.splits.count);
+        let (cascades, (local, lights_redrawn)) = join_if(is_large, cascades, local);
+        ShadowPlan {
+            atlases: [cascades, local],
+            lights_redrawn,
+            flags: self.local.flags(self.splits.count),
+        }
     }
 
     pub fn add_passes(
