@@ -1,4 +1,14 @@
 //! Clustered lighting for thousands of moving lights.
+//!
+//! | Module | What it is | Feature |
+//! |---|---|---|
+//! | [`camera`], [`light`], [`cluster`] | Lights and a camera in, GPU-ready light lists out | always |
+//! | `scene` | Meshes, materials, instances, the demo town and glTF import | `scene`, `gltf` |
+//! | `render` | The renderer, in a window or headless | `vulkan`, `gl` |
+//! | `viewer` | A window with cameras, controls and a flame graph | `viewer` |
+//!
+//! Conventions are glTF's: metres, right-handed, +Y up, cameras and spots look down -Z, candela for
+//! point and spot lights, and lux for directional ones. [`cluster`] opens with an example.
 
 pub mod camera;
 pub mod cluster;
@@ -30,3 +40,8 @@ pub use {
 
 #[cfg(feature = "viewer")]
 pub mod viewer;
+
+/// Compiles the examples of the README and the manual.
+#[cfg(all(doctest, feature = "vulkan"))]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/renderer.md"))]
+struct Manual;

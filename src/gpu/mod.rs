@@ -105,6 +105,16 @@ pub struct DeviceInfo {
     pub max_storage_buffer_size: u64,
 }
 
+impl DeviceInfo {
+    pub(crate) fn check_size(&self, what: &'static str, size: UVec2) -> Result<(), GpuError> {
+        let (needed, limit) = (size.max_element().into(), self.max_texture_size.into());
+        if needed > limit {
+            return Err(GpuError::Limit { what, unit: "pixels a side", needed, limit });
+        }
+        Ok(())
+    }
+}
+
 /// How long the GPU spent on one pass.
 #[derive(Clone, Copy, Debug)]
 pub struct PassTime {

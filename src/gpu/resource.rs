@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crossbeam::channel::{Receiver, Sender, unbounded};
 use glam::UVec2;
 
-use super::{DeviceInfo, GpuError, Shader};
+use super::Shader;
 
 slotmap::new_key_type! {
     pub(crate) struct BufferId;
@@ -133,14 +133,6 @@ impl TextureDesc {
 
     pub fn level_bytes(&self, level: u32) -> u64 {
         self.level_size(level).as_u64vec2().element_product() * self.format.texel_bytes()
-    }
-
-    pub(super) fn check(&self, device: &DeviceInfo) -> Result<(), GpuError> {
-        let (needed, limit) = (self.size.max_element().into(), device.max_texture_size.into());
-        if needed > limit {
-            return Err(GpuError::Limit { what: self.name, unit: "pixels a side", needed, limit });
-        }
-        Ok(())
     }
 }
 

@@ -14,12 +14,16 @@ use super::{
 use crate::{
     Budget, ForwardLightBlock, GpuLight, LightHandle, LightSet, View,
     cluster::{Assignment, BuildStats, Cell, ClusterBuffers, ClusterBuilder, pack_all_local},
-    gpu::Resource,
+    gpu::{GpuError, Resource},
 };
 
 /// The OpenGL bindings of the cluster data.
 pub(super) const CLUSTER_UNITS: &[(&str, u8)] =
     &[("cluster_params", 7), ("cluster_lights", 0), ("cluster_cells", 1), ("cluster_indices", 2)];
+
+/// Mesa 22's software drivers silently end a shader's loops after 65,535 turns, and the narrowed
+/// loop takes up to 1.4 for each light of a list.
+const LONGEST_SOFTWARE_LIST: u32 = 45_000;
 
 /// The lights that a frame shows.
 pub(super) enum Gathered<'a> {
@@ -97,7 +101,7 @@ impl LightStreams {
                 return Ok(Sent::default());
             }
         };
-        let sizes = assignment.sizes();
+        let (sizes, is_software) = (assignment.sizes(), gpu.device.info().software);
         let reserved = [
             self.lights.reserve(gpu, sizes.lights * size_of::<GpuLight>())?,
             self.cells.reserve(gpu, sizes.cells * size_of::<Cell>())?,
@@ -106,9 +110,17 @@ impl LightStreams {
         let mut memory = gpu.device.map(&reserved.map(|part| part.mapped)).into_iter();
         let mut next = |len: usize| &mut memory.next().unwrap_or_default()[..len];
         let lights: &mut [GpuLight] = cast_slice_mut(next(sizes.lights * size_of::<GpuLight>()));
-        let cells = cast_slice_mut(next(sizes.cells * size_of::<Cell>()));
+        let cells: &mut [Cell] = cast_slice_mut(next(sizes.cells * size_of::<Cell>()));
         let index_words = cast_slice_mut(next(sizes.index_words * size_of::<u32>()));
         assignment.write(ClusterBuffers { lights, cells, index_words })?;
+        // A software device's mapped memory is ordinary memory, and so can be read.
+        let longest = if is_software { cells.iter().map(|cell| cell.count).max() } else { None };
+        if let Some(needed) = longest.filter(|&count| count > LONGEST_SOFTWARE_LIST) {
+            let (needed, limit) = (needed.into(), LONGEST_SOFTWARE_LIST.into());
+            return Err(
+                GpuError::Limit { what: "one cluster", unit: "lights", needed, limit }.into()
+            );
+        }
         for &(handle, flags) in shadows {
             if let Some((at, record)) = assignment.find(handle) {
                 lights[at].flags = record.flags | flags;

@@ -192,6 +192,7 @@ impl Renderer {
         self.settings.check()?;
         camera.validate()?;
         RenderError::unless(self.size.min_element() > 0, "the picture's size", "at least 1 by 1")?;
+        self.device().check_size("the picture", self.size)?;
         if matches!(self.settings.exposure, Exposure::Automatic { .. })
             && self.frames.meter.factor.is_none()
         {

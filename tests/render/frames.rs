@@ -77,24 +77,23 @@ fn a_refused_frame_names_its_cause_and_the_next_one_works() {
     let camera = look(Vec3::Y * 5.0, Vec3::ZERO);
     on_both([32, 32], |renderer| {
         // First of all, so that the scene's uploads are caught in the failed frame.
+        renderer.settings.grid = Grid::new(100, 100, 100);
+        let mut crowded = scene.clone();
+        scatter(&mut crowded, 100, 1.0, 1e4);
+        let error = renderer.render(&crowded, &camera).unwrap_err();
+        assert!(matches!(error, RenderError::Clusters(ClusterError::TooManyIndices)), "{error}");
+        renderer.settings = plain_settings();
+        let good = frame(renderer, &scene, &camera).1;
+        assert!(lit_share(&good) > 0.5);
+
         renderer.resize(renderer.device().max_texture_size + 1, 1);
         let error = renderer.render(&scene, &camera).unwrap_err();
         assert!(matches!(error, RenderError::Gpu(GpuError::Limit { .. })), "{error}");
         renderer.resize(32, 32);
-        let good = frame(renderer, &scene, &camera).1;
-        assert!(lit_share(&good) > 0.5);
-
         let flat = Camera { world_from_view: Mat4::ZERO, ..camera };
         assert!(matches!(renderer.render(&scene, &flat), Err(RenderError::Camera(_))));
         renderer.settings.ambient = f32::NAN;
         assert!(renderer.render(&scene, &camera).unwrap_err().to_string().contains("ambient"));
-        renderer.settings = Settings { grid: Grid::new(100, 100, 100), ..plain_settings() };
-        let mut crowded = scene.clone();
-        scatter(&mut crowded, 100, 1.0, 1e4);
-        assert!(matches!(
-            renderer.render(&crowded, &camera),
-            Err(RenderError::Clusters(ClusterError::TooManyIndices))
-        ));
         renderer.settings = plain_settings();
         assert!(frame(renderer, &scene, &camera).1 == good);
     });

@@ -98,3 +98,22 @@ fn narrowing_shades_little_more_than_what_reaches_even_across_depth_edges() {
         "{tuned:?} {plain:?}"
     );
 }
+
+#[test]
+fn a_list_too_long_for_a_software_driver_is_refused_and_never_cut_short() {
+    on_both([1, 1], |renderer| {
+        for count in [45_000, 70_000] {
+            let mut scene = floor(20.0, lambert(1.0));
+            let light = Light::point(Vec3::Y * 0.1, Vec3::ONE, 0.01 / count as f32);
+            (0..count).for_each(|_| {
+                _ = scene.lights.add(light.with_range(0.4).with_source_radius(0.0)).unwrap()
+            });
+            match renderer.render_radiance(&scene, &look(Vec3::Y * 9.0, Vec3::ZERO)) {
+                Ok(image) => assert!((image[(0, 0)][0] * PI - 1.0).abs() < 0.02, "{count}"),
+                Err(error) => {
+                    assert!(count > 45_000 && error.to_string().contains("45000"), "{error}")
+                }
+            }
+        }
+    });
+}

@@ -33,6 +33,9 @@ pub struct Args {
     /// Times the cluster build alone, which needs no GPU
     #[arg(long)]
     cpu_only: bool,
+    /// Forces an instruction set that `froxel info` lists
+    #[arg(long, value_name = "LEVEL", requires = "cpu_only", value_parser = parse_simd)]
+    simd: Option<SimdLevel>,
     /// Skips the comparison with brute force and the plain loop
     #[arg(long)]
     no_compare: bool,
@@ -87,13 +90,14 @@ impl Args {
 
     fn time_builds(&self, setup: &mut Setup) -> Result<Results> {
         let mut builder = setup.builder()?;
+        builder.set_simd_level(self.simd.unwrap_or_default());
         let samples = self.sample(setup, |setup, camera, samples| {
             samples.builds.push(
                 builder.build(&setup.stage.scene.lights, &setup.view_without_gpu(camera))?.stats(),
             );
             Ok(())
         })?;
-        Ok(Results::new(&samples, builder.grid(), SimdLevel::default(), None))
+        Ok(Results::new(&samples, builder.grid(), builder.simd_level(), None))
     }
 
     fn time_frames(&self, setup: &mut Setup) -> Result<Results> {
@@ -174,6 +178,10 @@ impl Args {
             floor_ms,
         })
     }
+}
+
+fn parse_simd(name: &str) -> Result<SimdLevel, &'static str> {
+    SimdLevel::from_name(name).ok_or("this processor has no such level")
 }
 
 /// A copy with an even share of the local lights.

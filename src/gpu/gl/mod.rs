@@ -98,7 +98,7 @@ impl Device for GlDevice {
     }
 
     fn create_texture(&mut self, desc: &TextureDesc) -> Result<Owned<TextureId>, GpuError> {
-        desc.check(&self.context.info)?;
+        self.context.info.check_size(desc.name, desc.size)?;
         let id = self.resources.create_texture(self.context.current()?, desc)?;
         self.own(id, ResourceId::Texture)
     }

@@ -132,7 +132,7 @@ impl Resources {
 
     pub fn create_texture(&mut self, desc: &TextureDesc) -> Result<TextureId, GpuError> {
         use vk::ImageUsageFlags as Use;
-        desc.check(&self.context.info)?;
+        self.context.info.check_size(desc.name, desc.size)?;
         let attachment = match desc.format {
             Format::Depth32 => Use::DEPTH_STENCIL_ATTACHMENT,
             _ => Use::COLOR_ATTACHMENT,
