@@ -13,7 +13,6 @@
 fn main(
 #if NARROW
     @builtin(subgroup_invocation_id) lane: u32,
-    @builtin(subgroup_size) lanes: u32,
 #endif
     @builtin(workgroup_id) tile: vec3u,
     @builtin(local_invocation_index) index: u32,
@@ -29,8 +28,8 @@ fn main(
     var local = LocalLight();
 #if NARROW
     let ray = ray_through(vec2f(tile.xy * 8u + 4u) / vec2f(frame.size));
-    // A ballot's first word holds 32 lanes.
-    local = narrowed_lights(surface, lit, ray, lane, min(lanes, 32u));
+    // Counted, since Intel's drivers run fewer lanes than `subgroup_size` says. At most 32 test lights.
+    local = narrowed_lights(surface, lit, ray, lane, countOneBits(subgroupBallot(true).x));
 #else
     if lit {
         local = local_lights(surface);

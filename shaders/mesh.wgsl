@@ -27,8 +27,20 @@ fn unit_or_zero(vector: vec3f) -> vec3f {
     return scaled * inverseSqrt(max(dot(scaled, scaled), 1e-6));
 }
 
+// The vertex buffer of the frame before, for a mesh that was skinned or morphed since.
+@group(1) @binding(21) var<storage, read> previous_vertices: array<f32>;
+
+fn previous_position(vertex: Vertex, index: u32) -> vec3f {
+#if DEFORMED
+    // A vertex is 18 floats.
+    return vec3f(previous_vertices[18u * index], previous_vertices[18u * index + 1u], previous_vertices[18u * index + 2u]);
+#else
+    return vertex.position;
+#endif
+}
+
 @vertex
-fn vertex(vertex: Vertex, @builtin(instance_index) item: u32) -> Fragment {
+fn vertex(vertex: Vertex, @builtin(vertex_index) index: u32, @builtin(instance_index) item: u32) -> Fragment {
     let instance = instances[draw_items[item].instance];
     let rows = instance.world_from_mesh;
     let cofactors = mat3x3f(cross(rows[1].xyz, rows[2].xyz), cross(rows[2].xyz, rows[0].xyz), cross(rows[0].xyz, rows[1].xyz));
@@ -36,7 +48,7 @@ fn vertex(vertex: Vertex, @builtin(instance_index) item: u32) -> Fragment {
 
     var out: Fragment;
     out.position = place(rows, vertex.position, frame.eye);
-    out.previous_position = place(instance.previous_world_from_mesh, vertex.position, frame.eye);
+    out.previous_position = place(instance.previous_world_from_mesh, previous_position(vertex, index), frame.eye);
     out.clip = frame.clip_from_relative * vec4f(out.position, 1.0);
     out.normal = unit_or_zero(vertex.normal * cofactors) * handedness;
     out.tangent = vec4f(unit_or_zero(vec4f(vertex.tangent.xyz, 0.0) * rows), vertex.tangent.w * handedness);

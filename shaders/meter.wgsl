@@ -1,5 +1,6 @@
 // Samples the picture's brightness on a grid, for automatic exposure.
 #include gbuffer.wgsl
+#include environment.wgsl
 
 const GRID = vec2u(48u, 32u);
 
@@ -14,5 +15,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     let pixel = min(vec2u(place * vec2f(frame.size)), frame.size - 1u);
     let color = textureLoad(radiance, pixel, 0);
     let brightness = mix(luminance(color.rgb), brightest(color.rgb), 0.5) * step(0.99, color.a);
-    readings[id.y * GRID.x + id.x] = select(-brightness, brightness, depth_at(pixel) > 0.0);
+    // Transparent surfaces leave no depth.
+    let is_sky = depth_at(pixel) == 0.0 && all(abs(color - sky(uv_of_pixel(pixel))) <= 0.02 * color + 1e-6);
+    readings[id.y * GRID.x + id.x] = select(brightness, -brightness, is_sky);
 }

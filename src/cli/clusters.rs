@@ -25,8 +25,8 @@ struct Build<'a> {
 impl Args {
     pub fn run(&self, setup: Setup) -> Result<()> {
         let mut builder = setup.builder()?;
-        let clusters =
-            builder.build(&setup.stage.scene.lights, &setup.view_without_gpu(setup.camera))?;
+        let view = froxel::View { camera: setup.camera, exposure: setup.exposure_without_gpu() };
+        let clusters = builder.build(&setup.stage.scene.lights, &view)?;
         let build = Build {
             grid: clusters.params().grid,
             depth_edges: clusters.depth_edges(),

@@ -4,7 +4,7 @@ use std::{ops::RangeInclusive, path::PathBuf, str::FromStr, sync::Arc};
 
 use anyhow::{Result, ensure};
 use froxel::{
-    Budget, Camera, ClusterBuilder, Grid, Renderer, RendererOptions, Settings, Stage, View,
+    Budget, Camera, ClusterBuilder, Grid, Renderer, RendererOptions, Settings, Stage,
     glam::UVec2,
     light::MAX_LOCAL_LIGHTS,
     render::{
@@ -59,7 +59,7 @@ pub struct Options {
     /// How pixels find their lights
     #[arg(long, value_enum, default_value = "deferred", help_heading = "Picture")]
     shading: Shading,
-    /// A fixed exposure [default: automatic, or 0 without a GPU]
+    /// A fixed exposure [default: automatic]
     #[arg(long, value_name = "EV100", allow_negative_numbers = true, value_parser = within(-40.0..=40.0f32), help_heading = "Picture")]
     exposure: Option<f32>,
     /// Scales the sky and the default sun; 0 leaves only the scene's lights
@@ -229,10 +229,12 @@ impl Setup {
         Ok(builder)
     }
 
-    /// With no picture to measure, automatic exposure is EV 0.
-    pub fn view_without_gpu(&self, camera: Camera) -> View {
-        let ev100 = if let Exposure::Ev100(ev100) = self.settings.exposure { ev100 } else { 0.0 };
-        View { camera, exposure: Exposure::factor_of_ev100(ev100) }
+    /// With no picture to measure, automatic exposure is estimated from the lights.
+    pub fn exposure_without_gpu(&self) -> f32 {
+        match self.settings.exposure {
+            Exposure::Ev100(ev100) => Exposure::factor_of_ev100(ev100),
+            Exposure::Automatic { .. } => Exposure::estimate_factor(&self.stage.scene),
+        }
     }
 }
 

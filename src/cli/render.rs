@@ -1,10 +1,10 @@
 //! `froxel render`.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use froxel::image::ImageFormat;
 
 use crate::{
-    options::{Options, Setup},
+    options::{Options, Setup, WrongUsage},
     output::{ImagePath, OutputFile},
 };
 
@@ -19,6 +19,9 @@ pub struct Args {
 
 impl Args {
     pub fn run(&self, setup: Setup) -> Result<()> {
+        if self.output.format == ImageFormat::OpenExr && setup.settings.debug_view.is_some() {
+            bail!(WrongUsage("an .exr holds radiance, so --debug-view needs a .png".into()));
+        }
         save(&setup, &self.output)
     }
 }

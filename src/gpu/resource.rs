@@ -67,10 +67,11 @@ impl Owners {
 pub(crate) enum Memory {
     /// Only the GPU touches it.
     Device,
-    /// Mapped, for the CPU to write and never read.
+    /// Mapped, for the CPU to write and never read. It is on the device where that can be mapped.
     Upload,
-    /// Mapped, for the CPU to read.
-    Readback,
+    /// Mapped, in the CPU's own memory: for reading back, and for staging, which would crowd the
+    /// streams out of a small mappable heap.
+    Host,
 }
 
 pub(crate) struct BufferDesc {
@@ -188,13 +189,22 @@ pub(crate) enum Depth {
     Overwrite,
 }
 
+/// The same on every colour target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Blend {
+    None,
+    /// Premultiplied "over".
+    Over,
+    /// The same, except that alpha only covers what is behind it and adds nothing.
+    OverWithoutAlpha,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct RasterState {
     pub vertices: VertexLayout,
     pub topology: crate::scene::Topology,
     pub colors: Vec<Format>,
-    /// Premultiplied "over" on every colour target.
-    pub blend: bool,
+    pub blend: Blend,
     pub depth: Depth,
 }
 

@@ -77,6 +77,8 @@ impl MaterialRecord {
 pub(super) struct GpuMesh {
     pub revision: Revision,
     pub geometry: Owned<BufferId>,
+    /// The geometry of the last frame, if only its vertices' values have changed since.
+    pub previous: Option<Owned<BufferId>>,
     pub elements: Range<u32>,
     pub topology: Topology,
     pub bounds: Bounds,
@@ -95,6 +97,7 @@ pub(super) struct GpuMaterial {
     pub bindings: Arc<[Binding]>,
     pub coverage: Coverage,
     pub two_sided: bool,
+    pub unlit: bool,
     textures: [TextureKey; 5],
     _record: Owned<BufferId>,
 }
@@ -108,25 +111,38 @@ pub(super) struct Assets {
     pub materials: SecondaryMap<MaterialHandle, GpuMaterial>,
     textures: HashMap<TextureKey, Owned<TextureId>>,
     revision: Revision,
+    deformed: Vec<MeshHandle>,
 }
 
 impl Assets {
     /// Frees what the scene no longer has, and uploads what is new.
     pub fn sync(&mut self, gpu: &mut Gpu, scene: &Scene) -> Result<(), GpuError> {
+        for handle in self.deformed.drain(..) {
+            self.meshes[handle].previous = None;
+        }
         if self.revision == scene.assets_revision() && self.revision != Revision::default() {
             return Ok(());
         }
         puffin::profile_scope!("upload assets");
         self.revision = Revision::default();
-        self.meshes
-            .retain(|handle, held| scene.mesh(handle).map(Asset::revision) == Some(held.revision));
+        self.meshes.retain(|handle, _| scene.mesh(handle).is_some());
         self.materials.retain(|handle, held| {
             scene.material(handle).map(Asset::revision) == Some(held.revision)
         });
         for (handle, mesh) in scene.meshes() {
-            if !self.meshes.contains_key(handle) {
-                self.meshes.insert(handle, upload_mesh(gpu, mesh)?);
+            if self.meshes.get(handle).is_some_and(|held| held.revision == mesh.revision()) {
+                continue;
             }
+            let mut uploaded = upload_mesh(gpu, mesh)?;
+            let fits_shader =
+                4 * u64::from(uploaded.elements.end) <= gpu.device.info().max_storage_buffer_size;
+            let before = self
+                .meshes
+                .remove(handle)
+                .filter(|held| held.elements == uploaded.elements && fits_shader);
+            uploaded.previous = before.map(|held| held.geometry);
+            self.deformed.extend(uploaded.previous.is_some().then_some(handle));
+            self.meshes.insert(handle, uploaded);
         }
         for (handle, material) in scene.materials() {
             if !self.materials.contains_key(handle) {
@@ -185,6 +201,7 @@ impl Assets {
             bindings: bindings.into(),
             coverage,
             two_sided,
+            unlit: material.unlit,
             textures,
             _record: record,
         })
@@ -197,6 +214,7 @@ fn upload_mesh(gpu: &mut Gpu, mesh: &Asset<Mesh>) -> Result<GpuMesh, GpuError> {
     Ok(GpuMesh {
         revision: mesh.revision(),
         geometry: gpu.buffer_of("a mesh", &[vertices, bytemuck::cast_slice(indices)])?,
+        previous: None,
         elements: first..first + indices.len() as u32,
         topology: mesh.topology(),
         bounds: mesh.bounds().into(),

@@ -65,7 +65,7 @@ impl Gpu {
         parts: &[&[u8]],
     ) -> Result<(BufferId, usize), GpuError> {
         let size = parts.iter().map(|part| part.len()).sum();
-        let buffer = self.buffer(name, size, Memory::Upload)?.id();
+        let buffer = self.buffer(name, size, Memory::Host)?.id();
         let mut rest = self.mapped::<u8>(buffer, size);
         for part in parts {
             let (target, after) = rest.split_at_mut(part.len());

@@ -46,15 +46,37 @@ impl DrawLists<'_> {
         style: &Style,
     ) -> Result<Vec<Draw>, RenderError> {
         let mut draws = Vec::new();
-        let mut last: Option<((Coverage, Topology), PipelineId)> = None;
+        let mut last: Option<(Kind, PipelineId)> = None;
         for (batch, run) in list.iter() {
-            let kind = (batch.coverage, batch.topology);
+            let mesh = &self.assets.meshes[batch.mesh];
+            let material = batch.material.map(|material| &self.assets.materials[material]);
+            let previous = mesh.previous.as_ref().filter(|_| style.defines.has(Defines::MOTION));
+            let blend = match batch.coverage {
+                // Alpha marks what tone mapping applies to.
+                Coverage::Blend if material.is_some_and(|material| material.unlit) => {
+                    Blend::OverWithoutAlpha
+                }
+                Coverage::Blend => Blend::Over,
+                Coverage::Opaque | Coverage::Mask => Blend::None,
+            };
+            let kind = Kind {
+                masked: batch.coverage == Coverage::Mask,
+                blend,
+                topology: batch.topology,
+                deformed: previous.is_some(),
+            };
             let pipeline = match last {
                 Some((last_kind, pipeline)) if last_kind == kind => pipeline,
                 _ => last.insert((kind, gpu.pipeline(style.variant(kind))?)).1,
             };
-            let mesh = &self.assets.meshes[batch.mesh];
-            let material = batch.material.map(|material| &self.assets.materials[material]);
+            let bindings = material.map(|material| match previous {
+                Some(vertices) => {
+                    [&material.bindings[..], &[("previous_vertices", vertices.into())]]
+                        .concat()
+                        .into()
+                }
+                None => material.bindings.clone(),
+            });
             let Style { shadow_view, mirrored, .. } = *style;
             let culls: &[_] = match (batch.two_sided, batch.coverage) {
                 (false, _) => &[Cull::Back],
@@ -68,7 +90,7 @@ impl DrawLists<'_> {
                 self.items.extend(run.iter().map(|&instance| DrawItem { instance, shadow_view }));
                 draws.extend(culls.iter().map(|&cull| Draw {
                     pipeline,
-                    bindings: material.map(|material| material.bindings.clone()),
+                    bindings: bindings.clone(),
                     geometry: Some(mesh.geometry.id()),
                     elements: mesh.elements.clone(),
                     instances: first..self.items.len() as u32,
@@ -83,14 +105,23 @@ impl DrawLists<'_> {
     }
 }
 
+/// What a batch asks of its pipeline.
+#[derive(Clone, Copy, PartialEq)]
+struct Kind {
+    topology: Topology,
+    masked: bool,
+    blend: Blend,
+    deformed: bool,
+}
+
 impl Style {
-    fn variant(&self, (coverage, topology): (Coverage, Topology)) -> Variant {
-        let blend = coverage == Coverage::Blend;
+    fn variant(&self, Kind { topology, masked, blend, deformed }: Kind) -> Variant {
         let defines = self.defines
             | Defines::TRIANGLES.when(topology == Topology::Triangles)
-            | Defines::MASK.when(coverage == Coverage::Mask)
-            | Defines::BLEND.when(blend);
-        let depth = if blend { Depth::Test } else { Depth::TestAndWrite };
+            | Defines::MASK.when(masked)
+            | Defines::BLEND.when(blend != Blend::None)
+            | Defines::DEFORMED.when(deformed);
+        let depth = if blend == Blend::None { Depth::TestAndWrite } else { Depth::Test };
         let raster = RasterState {
             vertices: VERTEX_LAYOUT,
             topology,

@@ -15,6 +15,10 @@ use crate::gpu::{BufferId, FRAMES_IN_FLIGHT, Memory, Owned};
 const GRID: UVec2 = UVec2::new(48, 32);
 const SAMPLES: usize = (GRID.x * GRID.y) as usize;
 
+/// Wide enough for a candle in a scene modelled in millimetres, and for the sun.
+pub(super) const LEAST_FACTOR: f32 = 1e-12;
+pub(super) const MOST_FACTOR: f32 = 1e12;
+
 /// Where the brighter half of the picture is put, and the most that a twentieth of it may exceed.
 const KEY: f32 = 0.3;
 const HIGHLIGHT: f32 = 1.2;
@@ -35,6 +39,7 @@ impl Meter {
         &mut self,
         graph: &mut Graph,
         radiance: Target,
+        sky: Defines,
         exposure: f32,
     ) -> Result<(), RenderError> {
         let slot = graph.gpu.slot;
@@ -43,13 +48,13 @@ impl Meter {
             empty => empty.insert(graph.gpu.buffer(
                 "readings",
                 SAMPLES * size_of::<f32>(),
-                Memory::Readback,
+                Memory::Host,
             )?),
         };
         self.measured_at[slot] = Some(exposure);
         graph.compute(
             "meter",
-            ("meter.wgsl", Defines::NONE),
+            ("meter.wgsl", sky),
             GRID,
             &[radiance.named("radiance"), ("readings", (&*buffer).into())],
         )
@@ -59,7 +64,7 @@ impl Meter {
     pub fn take_reading(&mut self, gpu: &mut Gpu) -> Option<f32> {
         let exposure = self.measured_at[gpu.slot].take()?;
         let buffer = self.readings[gpu.slot].as_ref()?.id();
-        Some((exposure * correction(gpu.mapped(buffer, SAMPLES))?).clamp(1e-9, 1e6))
+        Some((exposure * correction(gpu.mapped(buffer, SAMPLES))?).clamp(LEAST_FACTOR, MOST_FACTOR))
     }
 
     pub fn adapt(&mut self, gpu: &mut Gpu, seconds: f32) {

@@ -150,7 +150,7 @@ impl Frames {
         let lit = method.add_passes(&mut graph, size, camera_draws)?;
         let is_automatic = matches!(settings.exposure, Exposure::Automatic { .. });
         if is_automatic && matches!(goal, Goal::Live { .. } | Goal::Meter) {
-            self.meter.measure(&mut graph, lit.radiance, view.exposure)?;
+            self.meter.measure(&mut graph, lit.radiance, method.features, view.exposure)?;
         }
 
         let picture = post::picture_for(&mut graph, request, &lit, self.count)?;

@@ -102,7 +102,7 @@ impl<'a> Graph<'a> {
     /// Copies a target to where the CPU can read it once the frame has finished.
     pub fn read_back(&mut self, target: Target) -> Result<Readback, GpuError> {
         let buffer =
-            self.gpu.buffer("readback", target.desc.level_bytes(0) as usize, Memory::Readback)?;
+            self.gpu.buffer("readback", target.desc.level_bytes(0) as usize, Memory::Host)?;
         self.add(
             "readback",
             Work::Copy(vec![Transfer::FromTexture { from: target.id, to: buffer.id() }]),

@@ -50,7 +50,7 @@ pub(super) struct Lit {
 pub(super) struct Method {
     shading: Shading,
     /// What the scene uses. The rest is compiled out.
-    features: Defines,
+    pub features: Defines,
     pub motion: bool,
     goal: Goal,
 }

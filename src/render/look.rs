@@ -4,7 +4,10 @@ use std::f32::consts::PI;
 
 use glam::Vec3;
 
-use super::{Exposure, Fog, Settings, Shadows, Sky};
+use super::{
+    Exposure, Fog, Settings, Shadows, Sky,
+    exposure::{LEAST_FACTOR, MOST_FACTOR},
+};
 use crate::{
     Light, LightHandle, LightKind,
     scene::{Scene, Stage},
@@ -49,6 +52,15 @@ impl Settings {
         let exposure =
             Exposure::Automatic { compensation: if scene.lights.is_empty() { 0.6 } else { 0.0 } };
         Self { sky, shadows, exposure, ..Self::default() }
+    }
+}
+
+impl Exposure {
+    /// A guess from the lights alone, for when there is no picture to measure: the factor from cd/m²
+    /// to display white at which a white surface under their mean illuminance is white.
+    pub fn estimate_factor(scene: &Scene) -> f32 {
+        let lux = mean_illuminance(scene);
+        if lux > 0.0 { (PI / lux).clamp(LEAST_FACTOR, MOST_FACTOR) } else { 1.0 }
     }
 }
 

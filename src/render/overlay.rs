@@ -113,7 +113,7 @@ impl Overlay {
             vertices: VERTEX_LAYOUT,
             topology: Topology::Triangles,
             colors: vec![picture.desc.format],
-            blend: true,
+            blend: Blend::Over,
             depth: Depth::None,
         };
         let pipeline = graph.gpu.pipeline(Variant {

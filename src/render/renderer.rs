@@ -17,7 +17,7 @@ use super::{
     shaders::Sources,
 };
 use crate::{
-    Camera, View,
+    Camera, ClusterError, View,
     cluster::ThreadPool,
     gpu::{self, DeviceDesc},
     scene::Scene,
@@ -207,23 +207,36 @@ impl Renderer {
         puffin::profile_scope!("settle exposure");
         const SIZE: UVec2 = UVec2::new(192, 128);
         const MOST_TRIES: usize = 8;
-        let mut factor = 1.0;
+        let guess = Exposure::estimate_factor(scene);
+        let mut factor = guess;
         for _ in 0..MOST_TRIES {
             self.frames.meter.factor = Some(factor);
-            self.draw_at(scene, camera, Goal::Meter, SIZE)?;
-            self.gpu.device.wait_idle()?;
-            // A black picture may only be far too dark.
-            let wanted = self
-                .frames
-                .meter
-                .take_reading(&mut self.gpu)
-                .unwrap_or(if factor == 1.0 { 4096.0 } else { 0.0 });
-            self.frames.meter.factor = Some(if wanted > 0.0 { wanted } else { 1.0 });
-            if wanted == 0.0 || (wanted / factor - 1.0).abs() < 0.05 {
+            let wanted = match self.draw_at(scene, camera, Goal::Meter, SIZE) {
+                // Too bright a guess gives lights without a range far too long a one.
+                Err(RenderError::Clusters(ClusterError::TooManyIndices))
+                    if factor <= guess && factor > guess / 1e3 =>
+                {
+                    factor / 16.0
+                }
+                Err(error) => return Err(error),
+                Ok(_) => {
+                    self.gpu.device.wait_idle()?;
+                    match self.frames.meter.take_reading(&mut self.gpu) {
+                        Some(wanted) => wanted,
+                        // A black picture may only be far too dark.
+                        None if factor == guess => guess * 4096.0,
+                        None => {
+                            factor = guess;
+                            break;
+                        }
+                    }
+                }
+            };
+            if (wanted / std::mem::replace(&mut factor, wanted) - 1.0).abs() < 0.05 {
                 break;
             }
-            factor = wanted;
         }
+        self.frames.meter.factor = Some(factor);
         Ok(())
     }
 

@@ -56,8 +56,8 @@ macro_rules! defines {
 
 defines!(
     AREA_LIGHTS CASCADES LOCAL_SHADOWS ENVIRONMENT_MAP FOG NARROW SHADE_ALL SCAN_ALL LIGHT_BLOCK
-    PROBE VERIFY FULL_PRECISION TRIANGLES MASK BLEND MOTION STILL BLOOM UP SPLIT_SUM IRRADIANCE
-    VIEW_LIGHT_COUNT VIEW_SLICES VIEW_CASCADES VIEW_ALBEDO VIEW_NORMALS VIEW_MATERIAL
+    PROBE VERIFY FULL_PRECISION TRIANGLES MASK BLEND MOTION DEFORMED STILL BLOOM UP SPLIT_SUM
+    IRRADIANCE VIEW_LIGHT_COUNT VIEW_SLICES VIEW_CASCADES VIEW_ALBEDO VIEW_NORMALS VIEW_MATERIAL
     VIEW_EMISSION VIEW_DEPTH
 );
 
@@ -68,8 +68,12 @@ impl Defines {
         if condition { self } else { Self::NONE }
     }
 
+    pub fn has(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
     fn is_set(self, name: &str) -> Option<bool> {
-        Self::NAMED.iter().find(|(known, _)| *known == name).map(|(_, bit)| self.0 & bit.0 != 0)
+        Self::NAMED.iter().find(|(known, _)| *known == name).map(|&(_, bit)| self.has(bit))
     }
 }
 
@@ -280,7 +284,7 @@ mod tests {
             expanded.text
         };
         for call in [
-            "= reflected_from_rectangle(",
+            "return reflected_from_rectangle(",
             "= local_shadow(",
             "*= main_shadow(",
             "let clear = exp(",

@@ -130,3 +130,19 @@ fn cascades_are_redrawn_only_when_something_moves() {
         );
     });
 }
+
+#[test]
+fn a_near_shadow_stays_sharp_on_a_floor_kilometres_wide() {
+    let mut scene = sunny(4000.0);
+    overhead(&mut scene, Vec3::splat(0.5), lambert(0.0), Vec3::ZERO);
+    let camera = Camera::look_at(
+        Vec3::Y * 4.0,
+        Vec3::ZERO,
+        Projection::perspective(1.0, 1.0, 0.1, f32::INFINITY),
+    );
+    on_both([65, 65], |renderer| {
+        renderer.settings.shadows.distance = f32::INFINITY;
+        let image = renderer.render_radiance(&scene, &camera).unwrap();
+        assert!(image[(32, 32)][0] == 0.0 && image[(42, 32)][0] > 0.99);
+    });
+}

@@ -202,3 +202,45 @@ fn each_debug_view_shows_something_of_its_own() {
         "normals point up"
     );
 }
+
+#[test]
+fn a_deforming_mesh_is_anti_aliased_like_one_that_moves() {
+    let camera = look(vec3(0.0, 6.0, 0.1), Vec3::ZERO);
+    on_both([96, 96], |renderer| {
+        renderer.settings.anti_aliasing = true;
+        let [moved, deformed] = [false, true].map(|deform| {
+            let mut scene = Scene::default();
+            let mut random = fastrand::Rng::with_seed(3);
+            let noise =
+                Texture::new(32, 32, (0..32 * 32 * 4).map(|_| random.u8(..)).collect()).unwrap();
+            let slot = Some(TextureSlot::new(scene.add_texture(noise)));
+            let (plane, glowing) = (
+                Mesh::plane(Vec2::splat(4.0)),
+                Material { emissive: Vec3::ONE, emissive_texture: slot, ..lambert(0.0) },
+            );
+            let handle = put(&mut scene, plane.clone(), glowing, Vec3::ZERO);
+            // Jitter repeats after 16 frames, so both runs sample alike.
+            renderer.cut();
+            let pictures = (0..16).map(|step| {
+                let shift = Vec3::X * 0.05 * step as f32;
+                if deform {
+                    let shifted = |vertex: &Vertex| Vertex {
+                        position: (Vec3::from(vertex.position) + shift).into(),
+                        ..*vertex
+                    };
+                    let mesh = Mesh::new(
+                        plane.vertices().iter().map(shifted).collect(),
+                        plane.indices().into(),
+                        Topology::Triangles,
+                    );
+                    scene.set_mesh(scene.instance(handle).unwrap().mesh, mesh.unwrap()).unwrap();
+                } else {
+                    scene.set_transform(handle, Affine3A::from_translation(shift)).unwrap();
+                }
+                frame(renderer, &scene, &camera).1
+            });
+            pictures.fold(RgbaImage::default(), |_, picture| picture)
+        });
+        assert!(lit_share(&moved) > 0.3 && agreement(&moved, &deformed, 0.02) > 0.995);
+    });
+}

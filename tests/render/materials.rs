@@ -103,16 +103,16 @@ fn transparent_surfaces_blend_back_to_front_in_any_order_of_addition() {
 
 #[test]
 fn an_unlit_material_shows_its_own_colour_at_any_exposure() {
-    let scene = floor(
-        9.0,
-        Material { base_color: vec4(1.0, 0.216, 0.0, 1.0), unlit: true, ..Material::default() },
-    );
+    let orange = Material { base_color: vec4(1.0, 0.216, 0.0, 1.0), unlit: true, ..lambert(0.0) };
     on_both([17, 17], |renderer| {
         for exposure in [Exposure::Ev100(15.0), Settings::default().exposure] {
-            renderer.settings.exposure = exposure;
-            let [r, g, b, _] =
-                renderer.render_still(&scene, &look(Vec3::Y, Vec3::ZERO)).unwrap()[(8, 8)].0;
-            assert!(r == 255 && g.abs_diff(128) <= 1 && b == 0);
+            for alpha in [AlphaMode::Opaque, AlphaMode::Blend] {
+                renderer.settings.exposure = exposure;
+                let scene = floor(9.0, Material { alpha, ..orange });
+                let [r, g, b, _] =
+                    renderer.render_still(&scene, &look(Vec3::Y, Vec3::ZERO)).unwrap()[(8, 8)].0;
+                assert!(r == 255 && g.abs_diff(128) <= 1 && b == 0);
+            }
         }
     });
 }

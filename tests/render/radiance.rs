@@ -201,7 +201,7 @@ fn automatic_exposure_gives_one_picture_from_a_candle_to_a_searchlight() {
     let camera = look(vec3(0.0, 5.0, 3.0), Vec3::ZERO);
     on_both([64, 64], |renderer| {
         renderer.settings.exposure = Settings::default().exposure;
-        let [candle, others @ ..] = [1.0, 1e-4, 68_000.0, 1e9].map(|candela| {
+        let [candle, others @ ..] = [1.0, 1e-8, 68_000.0, 1e9].map(|candela| {
             let mut scene = floor(20.0, lambert(0.8));
             scene.lights.add(Light::point(Vec3::Y, Vec3::ONE, candela)).unwrap();
             renderer.render_still(&scene, &camera).unwrap()
@@ -211,5 +211,43 @@ fn automatic_exposure_gives_one_picture_from_a_candle_to_a_searchlight() {
                 && candle.pixels().filter(|pixel| pixel[0] > 250).count() < 100
         );
         assert!(others.iter().all(|other| agreement(other, &candle, 0.03) > 0.99));
+    });
+}
+
+#[test]
+fn automatic_exposure_meters_a_blended_surface_as_it_does_an_opaque_one() {
+    on_both([64, 64], |renderer| {
+        let sky = Sky::uniform(Vec3::splat(1e-3));
+        renderer.settings = Settings {
+            exposure: Settings::default().exposure,
+            ambient: 1.0,
+            sky,
+            ..plain_settings()
+        };
+        let [opaque, blended] = [AlphaMode::Opaque, AlphaMode::Blend].map(|alpha| {
+            let mut scene = floor(1.5, Material { alpha, ..lambert(0.8) });
+            scene.lights.add(Light::point(Vec3::Y, Vec3::ONE, 50.0)).unwrap();
+            renderer.render_still(&scene, &look(vec3(0.0, 5.0, 3.0), Vec3::ZERO)).unwrap()
+        });
+        assert!(
+            (100..250).contains(&opaque[(32, 32)][0]) && agreement(&opaque, &blended, 0.02) > 0.99
+        );
+    });
+}
+
+#[test]
+fn thousands_of_bright_lights_without_a_range_settle_within_the_limits() {
+    let mut scene = floor(600.0, lambert(0.8));
+    for index in 0..12_100 {
+        let at = vec3((index % 110) as f32 * 5.0 - 275.0, 1.0, (index / 110) as f32 * 5.0 - 275.0);
+        scene.lights.add(Light::point(at, Vec3::ONE, 800.0)).unwrap();
+    }
+    on_both([32, 32], |renderer| {
+        renderer.settings.exposure = Settings::default().exposure;
+        assert!(
+            lit_share(
+                &renderer.render_still(&scene, &look(vec3(0.0, 9.0, 9.0), Vec3::ZERO)).unwrap()
+            ) > 0.9
+        );
     });
 }

@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::Result;
 use froxel::{
-    Camera, Renderer, Scene,
+    BuildStats, Camera, Renderer, Scene, View,
     cluster::SimdLevel,
     glam::Mat4,
     render::{Exposure, Shading},
@@ -90,10 +90,11 @@ impl Args {
 
     fn time_builds(&self, setup: &mut Setup) -> Result<Results> {
         let mut builder = setup.builder()?;
+        let exposure = setup.exposure_without_gpu();
         builder.set_simd_level(self.simd.unwrap_or_default());
         let samples = self.sample(setup, |setup, camera, samples| {
             samples.builds.push(
-                builder.build(&setup.stage.scene.lights, &setup.view_without_gpu(camera))?.stats(),
+                builder.build(&setup.stage.scene.lights, &View { camera, exposure })?.stats(),
             );
             Ok(())
         })?;
@@ -105,7 +106,10 @@ impl Args {
         renderer.settings.frame_interval = Some(FRAME_INTERVAL);
         let samples = self.sample(setup, |setup, camera, samples| {
             let report = renderer.render(&setup.stage.scene, &camera)?;
-            samples.builds.extend(report.build);
+            let lights = setup.stage.scene.lights.len();
+            samples
+                .builds
+                .push(report.build.unwrap_or(BuildStats { lights, ..Default::default() }));
             samples.reports.push(report);
             Ok(())
         })?;

@@ -167,7 +167,14 @@ fn bind(
         }
         if let Some(state) = &pipeline.raster {
             gl.bind_vertex_array(Some(pipeline.vertex_array));
-            switch(gl, glow::BLEND, state.blend);
+            switch(gl, glow::BLEND, state.blend != Blend::None);
+            let alpha = if state.blend == Blend::OverWithoutAlpha { glow::ZERO } else { glow::ONE };
+            gl.blend_func_separate(
+                glow::ONE,
+                glow::ONE_MINUS_SRC_ALPHA,
+                alpha,
+                glow::ONE_MINUS_SRC_ALPHA,
+            );
             switch(gl, glow::DEPTH_TEST, state.depth != Depth::None);
             gl.depth_mask(matches!(state.depth, Depth::TestAndWrite | Depth::Overwrite));
             gl.depth_func(if state.depth == Depth::Overwrite {

@@ -164,7 +164,6 @@ impl Context {
             >(clip_control);
             clip_control(glow::UPPER_LEFT, glow::ZERO_TO_ONE);
             gl.enable(glow::SCISSOR_TEST);
-            gl.blend_func(glow::ONE, glow::ONE_MINUS_SRC_ALPHA);
             if let Some(log) = &desc.validation {
                 report_debug_output(&mut gl, log.clone())?;
             }
@@ -195,8 +194,11 @@ impl Context {
 
     /// The error that GL has raised since the last call, if any.
     pub fn take_error(&self) -> Result<(), GpuError> {
+        // GL keeps a flag for each kind of error, and one left set would fail a later, valid call.
         // SAFETY: callers have made the context current.
-        match unsafe { self.gl.get_error() } {
+        let flags = (0..8).map(|_| unsafe { self.gl.get_error() });
+        // The gravest errors have the highest codes.
+        match flags.take_while(|&flag| flag != glow::NO_ERROR).max().unwrap_or(glow::NO_ERROR) {
             glow::NO_ERROR => Ok(()),
             glow::OUT_OF_MEMORY => Err(GpuError::OutOfMemory),
             glow::CONTEXT_LOST => Err(GpuError::DeviceLost),

@@ -149,8 +149,8 @@ impl Device for GlDevice {
             gl.flush();
             fence
         };
-        self.context.take_error()?;
-        frame.in_flight = Some((fence.map_err(GpuError::Driver)?, timed));
+        frame.in_flight = fence.ok().map(|fence| (fence, timed));
+        let ran = self.context.take_error().and(ran);
         if ran.is_ok() {
             frame.dropped.extend(self.owners.take_dropped());
         }

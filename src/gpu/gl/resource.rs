@@ -59,7 +59,7 @@ impl Resources {
         let access = match desc.memory {
             Memory::Device => 0,
             Memory::Upload => glow::MAP_WRITE_BIT | persistent,
-            Memory::Readback => glow::MAP_READ_BIT | glow::MAP_WRITE_BIT | persistent,
+            Memory::Host => glow::MAP_READ_BIT | glow::MAP_WRITE_BIT | persistent,
         };
         // SAFETY: the context is current, and the mapping asks for what the storage allows.
         unsafe {

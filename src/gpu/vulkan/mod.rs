@@ -168,10 +168,10 @@ impl Device for VulkanDevice {
         frame.in_flight = Some(timed);
         frame.dropped.extend(self.owners.take_dropped());
         self.slot = (self.slot + 1) % FRAMES_IN_FLIGHT;
-        match self.swapchain.as_mut().zip(target) {
-            Some((swapchain, target)) => swapchain.present(target),
-            None => Ok(()),
+        if let Some((swapchain, target)) = self.swapchain.as_mut().zip(target) {
+            swapchain.present(target);
         }
+        Ok(())
     }
 
     fn wait_idle(&mut self) -> Result<(), GpuError> {

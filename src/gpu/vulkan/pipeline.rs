@@ -152,10 +152,13 @@ fn create_raster(
         });
     let target = vk::PipelineColorBlendAttachmentState::default()
         .color_write_mask(vk::ColorComponentFlags::RGBA)
-        .blend_enable(state.blend)
+        .blend_enable(state.blend != Blend::None)
         .src_color_blend_factor(vk::BlendFactor::ONE)
         .dst_color_blend_factor(vk::BlendFactor::ONE_MINUS_SRC_ALPHA)
-        .src_alpha_blend_factor(vk::BlendFactor::ONE)
+        .src_alpha_blend_factor(match state.blend {
+            Blend::OverWithoutAlpha => vk::BlendFactor::ZERO,
+            _ => vk::BlendFactor::ONE,
+        })
         .dst_alpha_blend_factor(vk::BlendFactor::ONE_MINUS_SRC_ALPHA);
     let targets = vec![target; state.colors.len()];
     let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&targets);

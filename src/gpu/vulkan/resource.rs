@@ -118,7 +118,7 @@ impl Resources {
         let location = match desc.memory {
             Memory::Device => MemoryLocation::GpuOnly,
             Memory::Upload => MemoryLocation::CpuToGpu,
-            Memory::Readback => MemoryLocation::GpuToCpu,
+            Memory::Host => MemoryLocation::GpuToCpu,
         };
         buffer.allocation =
             self.allocator.allocate(&request(desc.name, requirements, location, true))?;

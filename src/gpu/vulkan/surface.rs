@@ -64,19 +64,16 @@ impl Swapchain {
         Ok(None)
     }
 
-    pub fn present(&mut self, target: Target) -> Result<(), GpuError> {
+    /// The frame is already running, so a failure is left for the next one to meet as it remakes
+    /// the swapchain.
+    pub fn present(&mut self, target: Target) {
         let (drawn, swapchains, indices) = ([target.drawn], [self.raw], [target.index]);
         let info = vk::PresentInfoKHR::default()
             .wait_semaphores(&drawn)
             .swapchains(&swapchains)
             .image_indices(&indices);
         // SAFETY: the image was acquired, and the frame that signals `drawn` was submitted.
-        match unsafe { self.loader.queue_present(self.context.queue, &info) } {
-            Ok(false) => {}
-            Ok(true) | Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => self.stale = true,
-            Err(error) => return Err(error.into()),
-        }
-        Ok(())
+        self.stale |= unsafe { self.loader.queue_present(self.context.queue, &info) } != Ok(false);
     }
 
     fn remake(&mut self) -> Result<(), GpuError> {
@@ -105,6 +102,9 @@ impl Swapchain {
         };
         if size.min_element() == 0 {
             return Ok(());
+        }
+        if !offered.supported_usage_flags.contains(vk::ImageUsageFlags::TRANSFER_DST) {
+            return Err(GpuError::driver("the window's images cannot be copied to"));
         }
         // The picture is already sRGB-encoded, and a blit to an sRGB format would encode it again.
         let format = (formats.into_iter())

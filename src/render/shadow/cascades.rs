@@ -12,8 +12,10 @@ use crate::{
     scene::Aabb,
 };
 
-/// How much farther each cascade of a perspective view ends than the one before.
-const GROWTH: f32 = 3.2;
+/// How much farther each cascade of a perspective view ends than the one before: more in a long
+/// view, so that the first still ends within about `FIRST_END` metres.
+const GROWTH: (f32, f32) = (3.2, 10.0);
+const FIRST_END: f32 = 10.0;
 /// The share of a cascade, at its far end, over which it gives way to the next.
 const BLEND: f32 = 0.15;
 /// Texels kept free around the sphere, for snapping, the filter and the normal offset.
@@ -62,11 +64,14 @@ impl CascadeSplits {
             return Self::default();
         }
         let mut splits = Self { count: settings.cascades, start, ..Self::default() };
+        let steps = settings.cascades.saturating_sub(1).max(1) as f32;
+        let growth =
+            (length / FIRST_END.max(100.0 * start)).powf(steps.recip()).clamp(GROWTH.0, GROWTH.1);
         let mut before = start;
         for index in 0..settings.cascades as usize {
             let share = match lens.is_orthographic() {
                 true => (index + 1) as f32 / settings.cascades as f32,
-                false => GROWTH.powi(index as i32 + 1 - settings.cascades as i32),
+                false => growth.powi(index as i32 + 1 - settings.cascades as i32),
             };
             // The last one reaches a little farther, so that it fades out behind what it must cover.
             let end = start + length * share / (1.0 - BLEND);

@@ -94,7 +94,7 @@ impl AtlasPlan {
                 vertices: VertexLayout::NONE,
                 topology: Topology::Triangles,
                 colors: Vec::new(),
-                blend: false,
+                blend: Blend::None,
                 depth: Depth::Overwrite,
             };
             let clear = gpu.pipeline(Variant {
