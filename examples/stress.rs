@@ -96,7 +96,7 @@ fn main() -> Result<()> {
         recording.finish(&mut capture)?;
         fs::write(&path, capture).with_context(|| format!("cannot write {}", path.display()))?;
     }
-    Ok(writeln!(std::io::stdout(), "{history}")?)
+    Ok(std::io::stdout().write_all(format!("{history}\n").as_bytes())?)
 }
 
 /// A game's loop without its window: each frame is drawn while the next is simulated.

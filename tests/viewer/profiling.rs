@@ -95,3 +95,13 @@ fn a_client_on_loopback_receives_every_stage_and_the_workers_lanes() {
     viewer.desktop.close();
     viewer.expect_clean_exit();
 }
+
+#[test]
+fn the_captures_in_the_repository_hold_every_stage() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("profiles");
+    for name in ["capped", "uncapped", "131072"] {
+        let scopes = Scopes::in_file(&folder.join(format!("stress-{name}.puffin")));
+        assert!(scopes.has_the_pipeline() && scopes.has("simulation", "simulate"), "{scopes:?}");
+        assert!(name == "capped" || scopes.has_the_jobs(), "{scopes:?}");
+    }
+}
