@@ -74,6 +74,8 @@ pub fn scenes() -> TempDir {
 pub fn froxel(folder: &Path, arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_froxel"));
     command.current_dir(folder).args(arguments.split_whitespace());
+    // Without one, a Vulkan layer of Mesa's may print an error of its own.
+    command.env("XDG_RUNTIME_DIR", folder);
     for name in ["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET", "RUST_LOG"] {
         command.env_remove(name);
     }
