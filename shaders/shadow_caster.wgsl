@@ -1,10 +1,13 @@
-// Draws casters into a shadow map.
+// Draws casters into an atlas. Each instance names its own map, so one draw serves all the maps.
+enable clip_distances;
 #include instances.wgsl
 #include shadow_views.wgsl
 #include material.wgsl
 
-struct Fragment {
+struct Corner {
     @builtin(position) clip: vec4f,
+    // From the four edges of the map.
+    @builtin(clip_distances) inside: array<f32, 4>,
 #if MASK
     @location(0) uvs: vec4f,
     @location(1) color: vec4f,
@@ -19,11 +22,14 @@ fn vertex(
     @location(4) color: vec4f,
 #endif
     @builtin(instance_index) index: u32,
-) -> Fragment {
+) -> Corner {
     let item = draw_items[index];
     let view = shadow_views[item.shadow_view];
-    var out: Fragment;
-    out.clip = view.clip_from_offset * vec4f(place(instances[item.instance].world_from_mesh, position, view.origin), 1.0);
+    let clip = view.clip_from_offset * vec4f(place(instances[item.instance].world_from_mesh, position, view.origin), 1.0);
+    let map_center = (2.0 * view.corner + view.width - 1.0) * vec2f(1.0, -1.0);
+    var out: Corner;
+    out.clip = vec4f(clip.xy * view.width + map_center * clip.w, clip.zw);
+    out.inside = array(clip.w + clip.x, clip.w - clip.x, clip.w + clip.y, clip.w - clip.y);
 #if MASK
     out.uvs = uvs;
     out.color = color;
@@ -33,8 +39,8 @@ fn vertex(
 
 #if MASK
 @fragment
-fn fragment(fragment: Fragment) {
-    if base_color(fragment.uvs, fragment.color).a < material.alpha_cutoff {
+fn fragment(@location(0) uvs: vec4f, @location(1) color: vec4f) {
+    if base_color(uvs, color).a < material.alpha_cutoff {
         discard;
     }
 }

@@ -66,6 +66,7 @@ pub(super) struct GlslStage {
     pub source: String,
     /// Positions in `slots`: a texture, and the sampler that it is read through.
     pub samplers: Vec<(usize, usize)>,
+    pub clip_distances: u32,
 }
 
 impl Shader {
@@ -161,7 +162,7 @@ impl Shader {
         let pairs = reflection.texture_mapping.values();
         let samplers =
             pairs.filter_map(|pair| slot(pair.texture).zip(slot(pair.sampler?))).collect();
-        Ok(GlslStage { source, samplers })
+        Ok(GlslStage { source, samplers, clip_distances: reflection.clip_distance_count })
     }
 
     /// A module of functions, with no entry point, as GLSL to be pasted after a `#version` line.
@@ -199,7 +200,8 @@ impl Shader {
 }
 
 fn validator() -> Validator {
-    Validator::new(ValidationFlags::all(), Capabilities::default() | Capabilities::SUBGROUP)
+    let extras = Capabilities::SUBGROUP | Capabilities::CLIP_DISTANCES;
+    Validator::new(ValidationFlags::all(), Capabilities::default() | extras)
 }
 
 fn reflect_slots(

@@ -75,6 +75,15 @@ pub(super) struct Batch {
     pub mirrored: bool,
 }
 
+/// Instances of one batch, seen from one view.
+#[derive(Clone, Copy)]
+pub(super) struct Run<'a> {
+    pub batch: Batch,
+    pub members: &'a [u32],
+    /// Its place among the frame's shadow views, if it is drawn into a map.
+    pub shadow_view: u32,
+}
+
 /// Instances in the order in which they are drawn, each known by its place in the scene's list.
 #[derive(Default)]
 pub(super) struct Runs {
@@ -93,23 +102,24 @@ impl Runs {
         runs
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (Batch, &[u32])> {
+    pub fn iter(&self) -> impl Iterator<Item = Run<'_>> {
         self.ends.iter().scan(0, |start, &(batch, end)| {
-            Some((batch, &self.members[std::mem::replace(start, end)..end]))
+            let members = &self.members[std::mem::replace(start, end)..end];
+            Some(Run { batch, members, shadow_view: 0 })
         })
     }
 
     /// The members whose boxes pass the test.
     pub fn select(&self, bounds: &[Bounds], test: impl Fn(&Bounds) -> bool) -> Self {
         let (mut members, mut ends, mut count) = (vec![0; self.members.len()], Vec::new(), 0);
-        for (batch, run) in self.iter() {
+        for run in self.iter() {
             let start = count;
             // No branch, since the outcome is as good as random.
-            for &member in run {
+            for &member in run.members {
                 members[count] = member;
                 count += usize::from(test(&bounds[member as usize]));
             }
-            ends.extend((count > start).then_some((batch, count)));
+            ends.extend((count > start).then_some((run.batch, count)));
         }
         members.truncate(count);
         Self { members, ends }
@@ -118,7 +128,7 @@ impl Runs {
     pub fn back_to_front(&self, bounds: &[Bounds], forward: Vec3) -> Self {
         let mut all: Vec<_> = self
             .iter()
-            .flat_map(|(batch, run)| run.iter().map(move |&member| (batch, member)))
+            .flat_map(|run| run.members.iter().map(move |&member| (run.batch, member)))
             .collect();
         let depth = |member: u32| bounds[member as usize].center.dot(forward.into());
         all.sort_by(|a, b| depth(b.1).total_cmp(&depth(a.1)));

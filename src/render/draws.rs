@@ -6,7 +6,7 @@ use super::{
     RenderError,
     assets::{Assets, Coverage, VERTEX_LAYOUT},
     context::Gpu,
-    culling::Runs,
+    culling::Run,
     pipelines::Variant,
     shaders::Defines,
 };
@@ -28,8 +28,6 @@ pub(super) struct Style {
     pub area: Rect,
     /// Whether the view mirrors the world.
     pub mirrored: bool,
-    /// For the draws of a shadow map.
-    pub shadow_view: u32,
 }
 
 pub(super) struct DrawLists<'a> {
@@ -39,15 +37,23 @@ pub(super) struct DrawLists<'a> {
 }
 
 impl DrawLists<'_> {
-    pub fn draws(
+    /// Neighbouring runs of one batch share a draw.
+    pub fn draws<'a>(
         &mut self,
         gpu: &mut Gpu,
-        list: &Runs,
+        runs: impl IntoIterator<Item = Run<'a>>,
         style: &Style,
     ) -> Result<Vec<Draw>, RenderError> {
         let mut draws = Vec::new();
         let mut last: Option<(Kind, PipelineId)> = None;
-        for (batch, run) in list.iter() {
+        let mut runs = runs.into_iter().peekable();
+        let mut first = self.items.len() as u32;
+        while let Some(Run { batch, members, shadow_view }) = runs.next() {
+            self.items.extend(members.iter().map(|&instance| DrawItem { instance, shadow_view }));
+            if runs.peek().is_some_and(|next| next.batch == batch) {
+                continue;
+            }
+            let end = self.items.len() as u32;
             let mesh = &self.assets.meshes[batch.mesh];
             let material = batch.material.map(|material| &self.assets.materials[material]);
             let previous = mesh.previous.as_ref().filter(|_| style.defines.has(Defines::MOTION));
@@ -77,7 +83,6 @@ impl DrawLists<'_> {
                 }
                 None => material.bindings.clone(),
             });
-            let Style { shadow_view, mirrored, .. } = *style;
             let culls: &[_] = match (batch.two_sided, batch.coverage) {
                 (false, _) => &[Cull::Back],
                 // Glass shows its far side through its near one.
@@ -85,21 +90,21 @@ impl DrawLists<'_> {
                 (true, _) => &[Cull::None],
             };
             // With two draws to an instance, each must finish before the next instance starts.
-            for run in run.chunks(if culls.len() > 1 { 1 } else { run.len() }) {
-                let first = self.items.len() as u32;
-                self.items.extend(run.iter().map(|&instance| DrawItem { instance, shadow_view }));
+            let copies = if culls.len() > 1 { 1 } else { end - first };
+            for start in (first..end).step_by(copies as usize) {
                 draws.extend(culls.iter().map(|&cull| Draw {
                     pipeline,
                     bindings: bindings.clone(),
                     geometry: Some(mesh.geometry.id()),
                     elements: mesh.elements.clone(),
-                    instances: first..self.items.len() as u32,
+                    instances: start..start + copies,
                     viewport: style.area,
                     scissor: style.area,
                     cull,
-                    mirrored: mirrored != batch.mirrored,
+                    mirrored: style.mirrored != batch.mirrored,
                 }));
             }
+            first = end;
         }
         Ok(draws)
     }

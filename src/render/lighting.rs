@@ -106,15 +106,14 @@ impl Method {
             colors: formats.into_iter().flatten().chain(self.motion.then_some(MOTION)).collect(),
             area: Rect::whole(request.size),
             mirrored: request.view.camera.is_mirrored(),
-            shadow_view: 0,
         };
         let formats = [Some(self.radiance_format()), self.verifies().then_some(PROBE)];
         let forward = style("forward.wgsl", self.shading_defines(gpu.device.info()), formats);
         let deferred = style("geometry.wgsl", Defines::NONE, [Some(GBUFFER), None]);
         let solid = if self.shading == Shading::Forward { &forward } else { &deferred };
         Ok([
-            lists.draws(gpu, &visible.solid, solid)?,
-            lists.draws(gpu, &visible.blended, &forward)?,
+            lists.draws(gpu, visible.solid.iter(), solid)?,
+            lists.draws(gpu, visible.blended.iter(), &forward)?,
         ])
     }
 

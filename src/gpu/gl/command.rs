@@ -11,6 +11,8 @@ use crate::{gpu::*, scene::Topology};
 
 /// As many as any pass has.
 const COLOR_ATTACHMENTS: u32 = 4;
+/// As many as WGSL allows, and the least that GL offers.
+const CLIP_DISTANCES: u32 = 8;
 
 pub(super) fn run(context: &Context, resources: &Resources, pass: &Pass) -> Result<(), GpuError> {
     let gl = &context.gl;
@@ -167,6 +169,9 @@ fn bind(
         }
         if let Some(state) = &pipeline.raster {
             gl.bind_vertex_array(Some(pipeline.vertex_array));
+            for index in 0..CLIP_DISTANCES {
+                switch(gl, glow::CLIP_DISTANCE0 + index, index < pipeline.clip_distances);
+            }
             switch(gl, glow::BLEND, state.blend != Blend::None);
             let alpha = if state.blend == Blend::OverWithoutAlpha { glow::ZERO } else { glow::ONE };
             gl.blend_func_separate(

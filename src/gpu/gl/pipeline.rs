@@ -14,6 +14,7 @@ pub(super) struct Pipeline {
     pub raster: Option<RasterState>,
     /// Positions in the shader's slots: a texture, and the sampler that it is read through.
     pub samplers: Vec<(usize, usize)>,
+    pub clip_distances: u32,
     stages: Vec<glow::Shader>,
     /// Asked for on first use, so that a driver can link a first frame's programs side by side.
     linked: OnceCell<Result<Linked, GpuError>>,
@@ -45,6 +46,7 @@ impl Pipeline {
                 shader: desc.shader.clone(),
                 raster: desc.raster.clone(),
                 samplers: Vec::new(),
+                clip_distances: 0,
                 stages: Vec::new(),
                 linked: OnceCell::new(),
             };
@@ -55,6 +57,7 @@ impl Pipeline {
                 gl.attach_shader(this.program, stage);
                 this.stages.push(stage);
                 this.samplers.extend(glsl.samplers);
+                this.clip_distances += glsl.clip_distances;
             }
             gl.link_program(this.program);
             for (location, offset, kind) in

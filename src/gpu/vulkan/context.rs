@@ -140,18 +140,27 @@ impl Instance {
         let devices = unsafe { self.raw.enumerate_physical_devices() }.map_err(unusable)?;
         let ranked = devices.into_iter().filter_map(|physical| {
             // SAFETY: `physical` belongs to this instance.
-            let properties = unsafe { self.raw.get_physical_device_properties(physical) };
+            let (properties, features) = unsafe {
+                let raw = &self.raw;
+                (
+                    raw.get_physical_device_properties(physical),
+                    raw.get_physical_device_features(physical),
+                )
+            };
             let rank = match properties.device_type {
                 vk::PhysicalDeviceType::DISCRETE_GPU => 0,
                 vk::PhysicalDeviceType::CPU => 2,
                 _ => 1,
             };
             let capable = properties.api_version >= vk::API_VERSION_1_3
+                && features.shader_clip_distance == vk::TRUE
                 && properties.limits.max_bound_descriptor_sets >= DESCRIPTOR_SETS;
             capable.then_some((rank, physical, self.queue_family(physical)?))
         });
         let (_, physical, family) = ranked.min_by_key(|&(rank, ..)| rank).ok_or_else(|| {
-            unusable(format!("no device has version 1.3 and {DESCRIPTOR_SETS} descriptor sets"))
+            unusable(format!(
+                "no device has version 1.3, clip distances and {DESCRIPTOR_SETS} descriptor sets"
+            ))
         })?;
         Ok((physical, family))
     }
@@ -200,7 +209,9 @@ impl Context {
         let offered = unsafe { instance.raw.get_physical_device_features(physical) };
         // Software drivers emulate anisotropy slowly, each in its own way.
         let anisotropy = offered.sampler_anisotropy == vk::TRUE && !info.software;
-        let features = vk::PhysicalDeviceFeatures::default().sampler_anisotropy(anisotropy);
+        let features = vk::PhysicalDeviceFeatures::default()
+            .sampler_anisotropy(anisotropy)
+            .shader_clip_distance(true);
         let mut features13 = vk::PhysicalDeviceVulkan13Features::default()
             .dynamic_rendering(true)
             .synchronization2(true);
@@ -214,7 +225,7 @@ impl Context {
             .enabled_extension_names(&extensions)
             .enabled_features(&features)
             .push_next(&mut features13);
-        // SAFETY: Vulkan 1.3 requires the two features, and the queue was asked for.
+        // SAFETY: the device has these features, and the queue was asked for.
         let (queue, device) = unsafe {
             let device = instance.raw.create_device(physical, &create, None)?;
             (device.get_device_queue(family, 0), device)

@@ -223,6 +223,7 @@ impl Cascades {
         let redraws: Vec<_>;
         (self.0, redraws) = jobs.map(plan_one).unzip();
         AtlasPlan {
+            size: Self::atlas_size(settings),
             views: self.0.iter().map(|(_, map)| map.view).collect(),
             redraws: redraws.into_iter().flatten().collect(),
         }

@@ -269,7 +269,8 @@ impl LocalShadows {
             held.maps.iter().map(move |map| ShadowView { strength, ..map.view }).collect::<Vec<_>>()
         };
         let views = self.shadowed.iter().flat_map(views).collect();
-        (AtlasPlan { views, redraws: redraws.into_iter().flatten().collect() }, redrawn)
+        let redraws = redraws.into_iter().flatten().collect();
+        (AtlasPlan { size: UVec2::splat(atlas_size), views, redraws }, redrawn)
     }
 }
 

@@ -15,7 +15,7 @@ use self::{cascades::Cascades, local::LocalShadows};
 use super::{
     RenderError, Shadows,
     context::Gpu,
-    culling::{Runs, Volume},
+    culling::{Run, Runs, Volume},
     draws::{DrawLists, Style},
     graph::Graph,
     instances::Instances,
@@ -74,9 +74,16 @@ struct Redraw {
     casters: Runs,
 }
 
+impl Redraw {
+    fn runs(&self) -> impl Iterator<Item = Run<'_>> {
+        self.casters.iter().map(|run| Run { shadow_view: self.view, ..run })
+    }
+}
+
 /// What one atlas gives a frame.
 #[derive(Default)]
 struct AtlasPlan {
+    size: UVec2,
     views: Vec<ShadowView>,
     redraws: Vec<Redraw>,
 }
@@ -104,20 +111,16 @@ impl AtlasPlan {
             })?;
             draws.extend(self.redraws.iter().map(|redraw| Draw::plain(clear, 0..3, redraw.area)));
         }
-        let first_caster = draws.len();
-        for Redraw { view, area, casters } in &self.redraws {
-            let style = Style {
-                file: "shadow_caster.wgsl",
-                defines: Defines::NONE,
-                colors: Vec::new(),
-                area: *area,
-                mirrored: false,
-                shadow_view: *view,
-            };
-            draws.extend(lists.draws(gpu, casters, &style)?);
-        }
-        // Changing the viewport is cheap and changing the pipeline is not.
-        draws[first_caster..].sort_by_key(|draw| draw.pipeline);
+        let mut casters: Vec<_> = self.redraws.iter().flat_map(Redraw::runs).collect();
+        casters.sort_by_key(|run| run.batch);
+        let style = Style {
+            file: "shadow_caster.wgsl",
+            defines: Defines::NONE,
+            colors: Vec::new(),
+            area: Rect::whole(self.size),
+            mirrored: false,
+        };
+        draws.extend(lists.draws(gpu, casters, &style)?);
         Ok(draws)
     }
 }
