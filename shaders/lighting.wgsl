@@ -28,8 +28,7 @@ fn main(
     var local = LocalLight();
 #if NARROW
     let ray = ray_through(vec2f(tile.xy * 8u + 4u) / vec2f(frame.size));
-    // Counted, since Intel's drivers run fewer lanes than `subgroup_size` says. At most 32 test lights.
-    local = narrowed_lights(surface, lit, ray, lane, countOneBits(subgroupBallot(true).x));
+    local = narrowed_lights(surface, lit, ray, lane);
 #else
     if lit {
         local = local_lights(surface);

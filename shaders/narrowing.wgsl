@@ -3,8 +3,9 @@
 // only the lights that pass are shaded. The list is taken a subgroup's width at a time and nothing
 // is stored, so no list is too long.
 //
-// Lanes must stay together here, so conditions use `&` (`&&` is a branch) and loop headers hold one
-// plain subgroup operation. A form with neither precaution never finished on NVIDIA's driver 580.
+// Once lanes have parted at a branch, core Vulkan does not promise that they meet again before the
+// next subgroup operation, and NVIDIA's driver then hangs. So within `walk_together` every branch is
+// the same for all lanes: use `select`, and `&` in place of `&&`. A unit test checks this.
 #include shading.wgsl
 
 const NO_CLUSTER = 0xffffffffu;
@@ -61,9 +62,7 @@ fn may_reach(bounds: Patch, axes: mat3x3f, light: Light) -> bool {
     let chord = (place.z - bounds.nearest + sqrt(max(half_chord2, 0.0)) * vec2f(-1.0, 1.0)) / bounds.bin_depth;
     let ends = vec2u(clamp(chord, vec2f(0.0), vec2f(DEPTH_BINS - 1.0)));
     let bins = bounds.bins & (0xffffffffu << ends.x) & (0xffffffffu >> (31u - ends.y));
-    if half_chord2 <= 0.0 || chord.x > DEPTH_BINS || chord.y < 0.0 || bins == 0u {
-        return false;
-    }
+    var touches = (half_chord2 > 0.0) & (chord.x <= DEPTH_BINS) & (chord.y >= 0.0) & (bins != 0u);
 
     // A ball around the pixels in that stretch.
     let first = f32(firstTrailingBit(bins));
@@ -75,34 +74,17 @@ fn may_reach(bounds: Patch, axes: mat3x3f, light: Light) -> bool {
     var cone = light.shape.zw;
     var extent = 0.0;
 #if AREA_LIGHTS
-    if is_area(light) {
-        cone = select(vec2f(0.0, 1.0), vec2f(-1.0, 0.0), (light.flags & LIGHT_TWO_SIDED) != 0u);
-        extent = length(light.shape);
-        if sqrt(distance2_to_rectangle(light, center)) > light.softness + radius {
-            return false;
-        }
+    let area = is_area(light);
+    if subgroupAny(area & touches) {
+        let sides = select(vec2f(0.0, 1.0), vec2f(-1.0, 0.0), (light.flags & LIGHT_TWO_SIDED) != 0u);
+        cone = select(cone, sides, area);
+        extent = select(0.0, length(light.shape), area);
+        touches &= !area | (sqrt(distance2_to_rectangle(light, center)) <= light.softness + radius);
     }
 #endif
     let outside_cone = cone.x * length(cross(offset, light.direction)) - cone.y * dot(offset, light.direction);
     let above = dot(bounds.facing, light.position) - bounds.floor + extent;
-    return outside_cone <= radius && above + bounds.spread * (length(offset) + radius + extent) > 0.0;
-}
-
-// One cluster's list, and whether this lane's pixel is in that cluster.
-struct List {
-    offset: u32,
-    count: u32,
-    member: bool,
-}
-
-fn list_at(offset: u32, count: u32, waiting: u32) -> List {
-    let member = waiting == offset;
-    return List(offset, subgroupMax(select(0u, count, member)), member);
-}
-
-// Past the end it repeats the last entry.
-fn entry_of(list: List, position: u32) -> u32 {
-    return cluster_light_index(list.offset + min(position, list.count - 1u));
+    return touches & (outside_cone <= radius) & (above + bounds.spread * (length(offset) + radius + extent) > 0.0);
 }
 
 // A point light with no shadow, out of the registers of the lane that tested it. Most lights are
@@ -113,67 +95,79 @@ fn bare_point_from(tested: Light, lane: u32, shines: bool) -> Light {
     return Light(sphere.xyz, select(0.0, sphere.w, shines), glow.rgb, glow.a, vec3f(0.0), LIGHT_POINT, vec4f(0.0));
 }
 
+// Area lights and shadowed ones branch, and need many registers, so each pixel shades its own later.
 fn is_heavy(light: Light) -> bool {
     return is_area(light) | has_shadow(light);
 }
 
-// Area lights and shadowed ones, from the stretch of each pixel's list that holds them. They get a
-// walk of their own because their registers, added to those of the first walk, would leave the GPU
-// room for far fewer pixels at a time.
-fn add_heavy_lights(sum: ptr<function, LocalLight>, surface: Surface, stretch: vec2u, lane: u32, lanes: u32) {
-    var waiting = stretch.x;
-    for (var offset = subgroupMin(waiting); offset != NO_CLUSTER; offset = subgroupMin(waiting)) {
-        let list = list_at(offset, stretch.y - stretch.x, waiting);
-        waiting = select(waiting, NO_CLUSTER, list.member);
-        for (var done = 0u; done < list.count; done += lanes) {
-            let entry = entry_of(list, done + lane);
-            let heavy = subgroupBallot(is_heavy(cluster_lights[entry]) & (done + lane < list.count)).x;
-            for (var votes = heavy; votes != 0u; votes &= votes - 1u) {
-                let light = cluster_lights[subgroupShuffle(entry, firstTrailingBit(votes))];
-                (*sum).shaded += u32(list.member);
-                if list.member & within_reach(surface, light) {
-                    add_local_light(sum, surface, light);
-                }
-            }
+// Where in the index list the heavy lights that reach a pixel are: the last four, last first, and
+// the first. Any others lie between the first and the fourth last.
+struct Backlog {
+    last: vec4i,
+    first: i32,
+}
+
+fn put_off(backlog: Backlog, position: u32, reaches: bool) -> Backlog {
+    let last = select(backlog.last, vec4i(i32(position), backlog.last.xyz), reaches);
+    return Backlog(last, select(backlog.first, min(backlog.first, last.x), reaches));
+}
+
+fn work_off(sum: ptr<function, LocalLight>, surface: Surface, backlog: Backlog) {
+    for (var next = backlog.last; next.x >= backlog.first; next = vec4i(next.yzw, next.w - 1)) {
+        let light = cluster_lights[cluster_light_index(u32(next.x))];
+        if is_heavy(light) & within_reach(surface, light) {
+            add_local_light(sum, surface, light);
+        } else {
+            (*sum).shaded++;
         }
     }
 }
 
-// Every lane must call this, those with nothing to light too. `ray` is the same in all of them.
-fn narrowed_lights(surface: Surface, lit: bool, ray: vec3f, lane: u32, lanes: u32) -> LocalLight {
-    var sum = LocalLight();
+fn walk_together(sum: ptr<function, LocalLight>, surface: Surface, lit: bool, ray: vec3f, lane: u32) -> Backlog {
+    // Counted, since Intel's drivers run fewer lanes than `subgroup_size` says. At most 32 test lights.
+    let lanes = countOneBits(subgroupBallot(true).x);
     let axes = axes_along(ray);
     let cell = cluster_cell(cluster_coords(surface.position));
+    var backlog = Backlog(vec4i(-1), 0x7fffffff);
     // A list's offset names its cluster.
     var waiting = select(NO_CLUSTER, cell.x, lit & (cell.y > 0u));
-    var heavy_stretch = vec2u(NO_CLUSTER, 0u);
     for (var offset = subgroupMin(waiting); offset != NO_CLUSTER; offset = subgroupMin(waiting)) {
-        let list = list_at(offset, cell.y, waiting);
-        waiting = select(waiting, NO_CLUSTER, list.member);
-        let bounds = bound_patch(surface, axes, list.member, lane);
-        for (var done = 0u; done < list.count; done += lanes) {
-            let entry = entry_of(list, done + lane);
+        let member = waiting == offset;
+        waiting = select(waiting, NO_CLUSTER, member);
+        let end = offset + subgroupMax(select(0u, cell.y, member));
+        let bounds = bound_patch(surface, axes, member, lane);
+        for (var start = offset; start < end; start += lanes) {
+            let entry = cluster_light_index(min(start + lane, end - 1u));
             let tested = cluster_lights[entry];
-            let passes = may_reach(bounds, axes, tested) & (done + lane < list.count);
-            let points = subgroupBallot(passes & (tested.flags == LIGHT_POINT)).x;
+            let passes = may_reach(bounds, axes, tested) & (start + lane < end);
+            (*sum).shaded += select(0u, countOneBits(subgroupBallot(passes).x), member);
+#if AREA_LIGHTS LOCAL_SHADOWS
+            for (var votes = subgroupBallot(passes & is_heavy(tested)).x; votes != 0u; votes &= votes - 1u) {
+                let voter = firstTrailingBit(votes);
+                backlog = put_off(backlog, start + voter, within_reach(surface, bare_point_from(tested, voter, member)));
+            }
+#endif
             let spots = subgroupBallot(passes & (tested.flags == LIGHT_SPOT)).x;
-            let heavy = subgroupBallot(passes & is_heavy(tested)).x;
-            let ends = offset + done + vec2u(firstTrailingBit(heavy), firstLeadingBit(heavy) + 1u);
-            heavy_stretch = select(heavy_stretch, vec2u(min(heavy_stretch.x, ends.x), ends.y), list.member & (heavy != 0u));
-            sum.shaded += select(0u, countOneBits(points | spots), list.member);
-            for (var votes = points; votes != 0u; votes &= votes - 1u) {
-                let light = bare_point_from(tested, firstTrailingBit(votes), list.member);
-                add_weights(&sum, light.color, punctual_weights(surface, light, false), 1.0);
+            for (var votes = subgroupBallot(passes & (tested.flags == LIGHT_POINT)).x; votes != 0u; votes &= votes - 1u) {
+                let light = bare_point_from(tested, firstTrailingBit(votes), member);
+                add_weights(sum, light.color, punctual_weights(surface, light, false), 1.0);
             }
             for (var votes = spots; votes != 0u; votes &= votes - 1u) {
                 var light = cluster_lights[subgroupShuffle(entry, firstTrailingBit(votes))];
-                light.reach *= f32(list.member);
-                add_weights(&sum, light.color, punctual_weights(surface, light, true), 1.0);
+                light.reach *= f32(member);
+                add_weights(sum, light.color, punctual_weights(surface, light, true), 1.0);
             }
         }
     }
+    return backlog;
+}
+
+// Every lane must call this, those with nothing to light too. `ray` is the same in all of them.
+fn narrowed_lights(surface: Surface, lit: bool, ray: vec3f, lane: u32) -> LocalLight {
+    var sum = LocalLight();
+    let backlog = walk_together(&sum, surface, lit, ray, lane);
 #if AREA_LIGHTS LOCAL_SHADOWS
-    add_heavy_lights(&sum, surface, heavy_stretch, lane, lanes);
+    work_off(&sum, surface, backlog);
 #endif
     return sum;
 }

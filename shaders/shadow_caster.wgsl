@@ -26,9 +26,8 @@ fn vertex(
     let item = draw_items[index];
     let view = shadow_views[item.shadow_view];
     let clip = view.clip_from_offset * vec4f(place(instances[item.instance].world_from_mesh, position, view.origin), 1.0);
-    let map_center = (2.0 * view.corner + view.width - 1.0) * vec2f(1.0, -1.0);
     var out: Corner;
-    out.clip = vec4f(clip.xy * view.width + map_center * clip.w, clip.zw);
+    out.clip = onto_atlas(view, clip);
     out.inside = array(clip.w + clip.x, clip.w - clip.x, clip.w + clip.y, clip.w - clip.y);
 #if MASK
     out.uvs = uvs;

@@ -1,6 +1,10 @@
-// Empties one map of an atlas, with a triangle on the far plane that covers the viewport.
+// Empties maps of an atlas: each instance is a square on the far plane, over one map.
+#include instances.wgsl
+#include shadow_views.wgsl
 
 @vertex
-fn vertex(@builtin(vertex_index) corner: u32) -> @builtin(position) vec4f {
-    return vec4f(vec2f(vec2u(corner & 1u, corner >> 1u)) * 4.0 - 1.0, 0.0, 1.0);
+fn vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) index: u32) -> @builtin(position) vec4f {
+    let corner = vertex % 3u + vertex / 3u;
+    let clip = vec4f(vec2f(vec2u(corner & 1u, corner >> 1u)) * 2.0 - 1.0, 0.0, 1.0);
+    return onto_atlas(shadow_views[draw_items[index].shadow_view], clip);
 }

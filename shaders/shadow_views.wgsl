@@ -14,3 +14,9 @@ struct ShadowView {
 }
 
 @group(2) @binding(0) var<storage, read> shadow_views: array<ShadowView>;
+
+// From a map's own clip space to that of the whole atlas.
+fn onto_atlas(view: ShadowView, clip: vec4f) -> vec4f {
+    let center = (2.0 * view.corner + view.width - 1.0) * vec2f(1.0, -1.0);
+    return vec4f(clip.xy * view.width + center * clip.w, clip.zw);
+}

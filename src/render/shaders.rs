@@ -208,7 +208,7 @@ impl Sources {
 mod tests {
     use std::mem::offset_of;
 
-    use naga::{ShaderStage, TypeInner};
+    use naga::{Block, Expression, Function, Module, ShaderStage, Statement, TypeInner};
 
     use super::{
         super::{
@@ -273,6 +273,50 @@ mod tests {
             .map(|slot| slot.unit)
             .collect();
         assert_eq!(set_4, [7, 0, 1, 2]);
+    }
+
+    /// The names of the functions, from `function` down, that branch on what lanes may disagree about.
+    fn parting(module: &Module, function: &Function, block: &Block, found: &mut Vec<String>) {
+        for statement in block {
+            match statement {
+                Statement::If { condition, accept, reject } => {
+                    let is_vote = matches!(
+                        function.expressions[*condition],
+                        Expression::SubgroupOperationResult { .. }
+                    );
+                    let ends_loop = matches!(reject[..], [Statement::Break]);
+                    found.extend(function.name.clone().filter(|_| !is_vote && !ends_loop));
+                    for block in [accept, reject] {
+                        parting(module, function, block, found);
+                    }
+                }
+                Statement::Switch { .. } => found.extend(function.name.clone()),
+                Statement::Block(block) => parting(module, function, block, found),
+                Statement::Loop { body, continuing, .. } => {
+                    for block in [body, continuing] {
+                        parting(module, function, block, found);
+                    }
+                }
+                Statement::Call { function, .. } => {
+                    let called = &module.functions[*function];
+                    parting(module, called, &called.body, found);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    #[test]
+    fn lanes_never_part_between_subgroup_operations() {
+        let (sources, defines) = (Sources::load(None).unwrap(), everything() | Defines::NARROW);
+        let module =
+            sources.compile("lighting.wgsl", defines, ShaderStage::Compute).unwrap().module;
+        let mut functions = module.functions.iter().map(|(_, function)| function);
+        let walk = functions.find(|f| f.name.as_deref() == Some("walk_together")).unwrap();
+        let mut found = Vec::new();
+        parting(&module, walk, &walk.body, &mut found);
+        // This one branches on a uniform: the width of the indices.
+        assert_eq!(found, ["cluster_local_index"]);
     }
 
     #[test]

@@ -99,6 +99,38 @@ fn narrowing_shades_little_more_than_what_reaches_even_across_depth_edges() {
     );
 }
 
+/// Each mix of features is a shader of its own, which a driver may compile in its own way.
+#[test]
+fn the_tuned_pass_equals_the_plain_loop_with_every_mix_of_features() {
+    let camera = look(vec3(0.0, 4.0, 7.0), Vec3::ZERO);
+    on_both([96, 96], |renderer| {
+        for mix in 0..8 {
+            let [areas, shadows, sun] = [1, 2, 4].map(|bit| mix & bit != 0);
+            let mut scene = floor(40.0, lambert(0.8));
+            scatter(&mut scene, 600, 6.0, 2.0);
+            // Up to 18 of these reach a pixel, which is more than the tuned pass can note down.
+            for index in 0..18 {
+                let at = vec3((index % 6) as f32 - 2.5, 1.5, (index / 6) as f32 - 1.0);
+                let light = match index % 3 {
+                    0 if areas => Light::area(at, Vec3::NEG_Y, Vec3::X, Vec2::ONE, Vec3::ONE, 1.0),
+                    1 => Light::spot(at, Vec3::NEG_Y, Vec3::ONE, 1.0, 0.5, 1.0),
+                    _ => Light::point(at, Vec3::ONE, 1.0),
+                };
+                scene.lights.add(light.with_range(4.0).with_shadow(shadows)).unwrap();
+                put(&mut scene, Mesh::cuboid(Vec3::splat(0.3)), lambert(0.5), at.with_y(0.6));
+            }
+            let sunlight = Light::directional(vec3(1.0, -2.0, 0.5), Vec3::ONE, 0.1);
+            scene.lights.add(sunlight.with_shadow(sun)).unwrap();
+            let [tuned, plain] = [Shading::Deferred, Shading::PlainLoop].map(|shading| {
+                renderer.settings.shading = shading;
+                renderer.render_radiance(&scene, &camera).unwrap()
+            });
+            assert!(plain[(48, 48)][0] > 0.1);
+            assert!(worst_error(&tuned, &plain, 0.01) < 1e-3, "mix {mix}");
+        }
+    });
+}
+
 #[test]
 fn a_list_too_long_for_a_software_driver_is_refused_and_never_cut_short() {
     on_both([1, 1], |renderer| {

@@ -217,7 +217,7 @@ impl Cascades {
             let map = placement.map(camera.position());
             let casters =
                 instances.casters.select(&instances.bounds, |bounds| map.volume.touches(bounds));
-            ((placement, map), Some(Redraw { view: index, area, casters }))
+            ((placement, map), Some(Redraw { view: index, casters }))
         };
         let jobs = (0..splits.count).into_par_iter().with_min_len(instances.lists_per_job());
         let redraws: Vec<_>;

@@ -329,7 +329,6 @@ impl Shadowed {
             instances.casters.select(&instances.bounds, |bounds| beam.reaches(bounds, reach));
         let redraw = |(view, map): (u32, &Map)| Redraw {
             view,
-            area: map.area,
             casters: near.select(&instances.bounds, |bounds| map.volume.touches(bounds)),
         };
         (first_view..)

@@ -16,7 +16,7 @@ use super::{
     RenderError, Shadows,
     context::Gpu,
     culling::{Run, Runs, Volume},
-    draws::{DrawLists, Style},
+    draws::{DrawItem, DrawLists, Style},
     graph::Graph,
     instances::Instances,
     jobs::join_if,
@@ -70,7 +70,6 @@ impl Map {
 struct Redraw {
     /// Its place among the frame's shadow views.
     view: u32,
-    area: Rect,
     casters: Runs,
 }
 
@@ -95,7 +94,7 @@ impl AtlasPlan {
     }
 
     fn draws(&self, gpu: &mut Gpu, lists: &mut DrawLists) -> Result<Vec<Draw>, RenderError> {
-        let mut draws = Vec::new();
+        let (mut draws, area) = (Vec::new(), Rect::whole(self.size));
         if !self.starts_afresh() && !self.redraws.is_empty() {
             let raster = RasterState {
                 vertices: VertexLayout::NONE,
@@ -109,7 +108,11 @@ impl AtlasPlan {
                 defines: Defines::NONE,
                 raster: Some(raster),
             })?;
-            draws.extend(self.redraws.iter().map(|redraw| Draw::plain(clear, 0..3, redraw.area)));
+            let first = lists.items.len() as u32;
+            let item = |redraw: &Redraw| DrawItem { instance: 0, shadow_view: redraw.view };
+            lists.items.extend(self.redraws.iter().map(item));
+            let instances = first..lists.items.len() as u32;
+            draws.push(Draw { instances, ..Draw::plain(clear, 0..6, area) });
         }
         let mut casters: Vec<_> = self.redraws.iter().flat_map(Redraw::runs).collect();
         casters.sort_by_key(|run| run.batch);
@@ -117,7 +120,7 @@ impl AtlasPlan {
             file: "shadow_caster.wgsl",
             defines: Defines::NONE,
             colors: Vec::new(),
-            area: Rect::whole(self.size),
+            area,
             mirrored: false,
         };
         draws.extend(lists.draws(gpu, casters, &style)?);
