@@ -54,17 +54,20 @@ fn bound_patch(surface: Surface, axes: mat3x3f, member: bool, lane: u32) -> Patc
     return bounds;
 }
 
-fn may_reach(bounds: Patch, axes: mat3x3f, light: Light) -> bool {
-    // The stretch of the ray along which the light's sphere touches the patch's column.
-    let place = light.position * axes;
+// The bins with pixels, along the stretch of the ray where a sphere touches the patch's column.
+fn bins_touched(bounds: Patch, axes: mat3x3f, center: vec3f, radius: f32) -> u32 {
+    let place = center * axes;
     let aside = max(abs(place.xy - bounds.center) - bounds.half_size, vec2f(0.0));
-    let half_chord2 = light.reach * light.reach - dot(aside, aside);
+    let half_chord2 = radius * radius - dot(aside, aside);
     let chord = (place.z - bounds.nearest + sqrt(max(half_chord2, 0.0)) * vec2f(-1.0, 1.0)) / bounds.bin_depth;
     let ends = vec2u(clamp(chord, vec2f(0.0), vec2f(DEPTH_BINS - 1.0)));
     let bins = bounds.bins & (0xffffffffu << ends.x) & (0xffffffffu >> (31u - ends.y));
-    var touches = (half_chord2 > 0.0) & (chord.x <= DEPTH_BINS) & (chord.y >= 0.0) & (bins != 0u);
+    return select(0u, bins, (half_chord2 > 0.0) & (chord.x <= DEPTH_BINS) & (chord.y >= 0.0));
+}
 
-    // A ball around the pixels in that stretch.
+// The finer tests, against a ball around the pixels in those bins.
+fn may_reach(bounds: Patch, axes: mat3x3f, light: Light, bins: u32) -> bool {
+    var touches = bins != 0u;
     let first = f32(firstTrailingBit(bins));
     let half_depth = 0.5 * (f32(firstLeadingBit(bins)) + 1.0 - first) * bounds.bin_depth;
     let center = axes * vec3f(bounds.center, bounds.nearest + first * bounds.bin_depth + half_depth);
@@ -138,8 +141,13 @@ fn walk_together(sum: ptr<function, LocalLight>, surface: Surface, lit: bool, ra
         let bounds = bound_patch(surface, axes, member, lane);
         for (var start = offset; start < end; start += lanes) {
             let entry = cluster_light_index(min(start + lane, end - 1u));
+            // Most turns of a long list end here, having read a quarter of each light.
+            let bins = bins_touched(bounds, axes, cluster_lights[entry].position, cluster_lights[entry].reach);
+            if subgroupAll(bins == 0u) {
+                continue;
+            }
             let tested = cluster_lights[entry];
-            let passes = may_reach(bounds, axes, tested) & (start + lane < end);
+            let passes = may_reach(bounds, axes, tested, bins) & (start + lane < end);
             (*sum).shaded += select(0u, countOneBits(subgroupBallot(passes).x), member);
 #if AREA_LIGHTS LOCAL_SHADOWS
             for (var votes = subgroupBallot(passes & is_heavy(tested)).x; votes != 0u; votes &= votes - 1u) {

@@ -116,6 +116,11 @@ impl Shader {
         self.module.entry_points.iter().find(|entry| entry.stage == stage)
     }
 
+    /// The size that the compute entry point declares for a workgroup.
+    pub fn workgroup_size(&self) -> [u32; 3] {
+        self.entry_point(ShaderStage::Compute).map_or([1; 3], |entry| entry.workgroup_size)
+    }
+
     pub(super) fn to_spirv(&self, entry: &naga::EntryPoint) -> Result<Vec<u32>, GpuError> {
         let options = spv::Options {
             lang_version: (1, 3),

@@ -29,7 +29,7 @@ impl Gpu {
     }
 
     pub fn pipeline(&mut self, variant: Variant) -> Result<PipelineId, RenderError> {
-        self.pipelines.get(&mut *self.device, variant)
+        Ok(self.pipelines.get(&mut *self.device, variant)?.handle.id())
     }
 
     pub fn sampler(&mut self, sampler: Sampler, compare: bool) -> Result<Resource, GpuError> {

@@ -2,11 +2,13 @@
 
 use glam::UVec2;
 
-use super::{RenderError, context::Gpu, pipelines::Variant, shaders::Defines};
+use super::{
+    RenderError,
+    context::Gpu,
+    pipelines::{Pipeline, Variant},
+    shaders::Defines,
+};
 use crate::gpu::*;
-
-/// Compute shaders cover this many pixels a side with each workgroup.
-const TILE: u32 = 8;
 
 /// A texture that passes draw into.
 #[derive(Clone, Copy)]
@@ -79,9 +81,11 @@ impl<'a> Graph<'a> {
         size: UVec2,
         own: &[Binding],
     ) -> Result<(), RenderError> {
-        let pipeline = self.gpu.pipeline(Variant { file, defines, raster: None })?;
-        let (bindings, workgroups) =
-            ([own, &self.bindings].concat(), size.map(|side| side.div_ceil(TILE)));
+        let Gpu { pipelines, device, .. } = &mut *self.gpu;
+        let Pipeline { handle, tile } =
+            pipelines.get(&mut **device, Variant { file, defines, raster: None })?;
+        let (pipeline, workgroups) = (handle.id(), (size + *tile - 1) / *tile);
+        let bindings = [own, &self.bindings].concat();
         self.add(name, Work::Compute(Dispatch { pipeline, bindings, workgroups }));
         Ok(())
     }

@@ -1,7 +1,11 @@
 //! Pipelines, compiled when a frame first asks for them, and swapped as one when shaders reload.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, hash_map::Entry},
+    sync::Arc,
+};
 
+use glam::UVec2;
 use naga::ShaderStage;
 
 use super::{
@@ -17,9 +21,24 @@ pub(super) struct Variant {
     pub raster: Option<RasterState>,
 }
 
+pub(super) struct Pipeline {
+    pub handle: Owned<PipelineId>,
+    /// The pixels that one workgroup of a compute shader covers.
+    pub tile: UVec2,
+}
+
+/// Subgroup operations need a workgroup that is one row. It stands for a block in Z order.
+fn tile_of([width, height, _]: [u32; 3]) -> UVec2 {
+    if height > 1 {
+        return UVec2::new(width, height);
+    }
+    let columns = 1 << width.ilog2().div_ceil(2);
+    UVec2::new(columns, width / columns)
+}
+
 pub(super) struct Pipelines {
     sources: Sources,
-    compiled: HashMap<Variant, Owned<PipelineId>>,
+    compiled: HashMap<Variant, Pipeline>,
     /// What was in use before a reload, until a frame has been drawn with the new shaders.
     last_good: Option<Box<Self>>,
 }
@@ -33,17 +52,18 @@ impl Pipelines {
         &mut self,
         device: &mut dyn Device,
         variant: Variant,
-    ) -> Result<PipelineId, RenderError> {
-        if let Some(pipeline) = self.compiled.get(&variant) {
-            return Ok(pipeline.id());
-        }
-        puffin::profile_scope!("compile shader", variant.file);
-        let stage =
-            if variant.raster.is_some() { ShaderStage::Vertex } else { ShaderStage::Compute };
-        let shader = Arc::new(self.sources.compile(variant.file, variant.defines, stage)?);
-        let pipeline =
-            device.create_pipeline(&PipelineDesc { shader, raster: variant.raster.clone() })?;
-        Ok(self.compiled.entry(variant).or_insert(pipeline).id())
+    ) -> Result<&Pipeline, RenderError> {
+        let vacant = match self.compiled.entry(variant) {
+            Entry::Occupied(held) => return Ok(held.into_mut()),
+            Entry::Vacant(vacant) => vacant,
+        };
+        let Variant { file, defines, raster } = vacant.key().clone();
+        puffin::profile_scope!("compile shader", file);
+        let stage = if raster.is_some() { ShaderStage::Vertex } else { ShaderStage::Compute };
+        let shader = Arc::new(self.sources.compile(file, defines, stage)?);
+        let tile = tile_of(shader.workgroup_size());
+        let handle = device.create_pipeline(&PipelineDesc { shader, raster })?;
+        Ok(vacant.insert(Pipeline { handle, tile }))
     }
 
     /// Changes nothing unless every pipeline in use compiles from the new sources.

@@ -196,11 +196,8 @@ fn each_debug_view_shows_something_of_its_own() {
         );
         assert!(vulkan[..index].iter().all(|other| agreement(picture, other, 0.03) < 0.6));
     }
-    assert_eq!(
-        vulkan[4][(128, 50)].0.map(|value| value / 2),
-        [64, 127, 64, 127],
-        "normals point up"
-    );
+    // One half lies between two steps, and a device may round it either way.
+    assert!(matches!(vulkan[4][(128, 50)].0, [127 | 128, 255, 127 | 128, 255]), "normals point up");
 }
 
 #[test]
