@@ -36,6 +36,9 @@ impl std::fmt::Debug for ClusterBuilder {
 }
 
 impl ClusterBuilder {
+    /// See [`Self::set_parallel_threshold`].
+    pub const DEFAULT_PARALLEL_THRESHOLD: Duration = Duration::from_micros(100);
+
     /// A builder with the default grid, no budget, rayon's current pool and the best SIMD level.
     pub fn new() -> Self {
         Self::default()

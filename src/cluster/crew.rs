@@ -114,7 +114,7 @@ impl<J: Jobs> Board<J> {
 }
 
 /// Returns whether `done` came true within `limit`.
-fn spin_until(limit: Duration, mut done: impl FnMut() -> bool) -> bool {
+pub(crate) fn spin_until(limit: Duration, mut done: impl FnMut() -> bool) -> bool {
     let mut start = None;
     loop {
         for _ in 0..32 {

@@ -32,7 +32,7 @@ mod block;
 mod budget;
 mod builder;
 mod cone;
-mod crew;
+pub(crate) mod crew;
 mod cull;
 mod frame;
 mod grid;

@@ -6,7 +6,7 @@
 
 use std::time::Duration;
 
-use super::BuildStats;
+use super::{BuildStats, ClusterBuilder};
 
 /// Builds of each plan in a survey. The first only warms threads and caches.
 const TRIAL: usize = 4;
@@ -77,7 +77,7 @@ impl Record {
 }
 
 pub(super) struct Staffing {
-    /// See [`ClusterBuilder::set_parallel_threshold`](super::ClusterBuilder::set_parallel_threshold).
+    /// See [`ClusterBuilder::set_parallel_threshold`].
     pub threshold: Duration,
     /// For builds that find their helpers asleep, and awake.
     records: [Record; 2],
@@ -87,7 +87,11 @@ pub(super) struct Staffing {
 
 impl Default for Staffing {
     fn default() -> Self {
-        Self { threshold: Duration::from_micros(100), records: Default::default(), pending: None }
+        Self {
+            threshold: ClusterBuilder::DEFAULT_PARALLEL_THRESHOLD,
+            records: Default::default(),
+            pending: None,
+        }
     }
 }
 

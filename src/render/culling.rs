@@ -78,7 +78,9 @@ pub(super) struct Batch {
 /// Instances of one batch, seen from one view.
 #[derive(Clone, Copy)]
 pub(super) struct Run<'a> {
-    pub batch: Batch,
+    pub batch: &'a Batch,
+    /// The batch's place in the list that this one was selected from, which is quicker to sort by.
+    pub rank: u32,
     pub members: &'a [u32],
     /// Its place among the frame's shadow views, if it is drawn into a map.
     pub shadow_view: u32,
@@ -88,24 +90,24 @@ pub(super) struct Run<'a> {
 #[derive(Default)]
 pub(super) struct Runs {
     pub members: Vec<u32>,
-    /// Each run's batch, and where its members end.
-    ends: Vec<(Batch, usize)>,
+    /// Each run's batch and rank, and where its members end.
+    ends: Vec<(Batch, u32, usize)>,
 }
 
 impl Runs {
     pub fn new(in_order: &[(Batch, u32)]) -> Self {
         let mut runs = Self::default();
-        for run in in_order.chunk_by(|a, b| a.0 == b.0) {
+        for (run, rank) in in_order.chunk_by(|a, b| a.0 == b.0).zip(0..) {
             runs.members.extend(run.iter().map(|&(_, member)| member));
-            runs.ends.push((run[0].0, runs.members.len()));
+            runs.ends.push((run[0].0, rank, runs.members.len()));
         }
         runs
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Run<'_>> {
-        self.ends.iter().scan(0, |start, &(batch, end)| {
+        self.ends.iter().scan(0, |start, &(ref batch, rank, end)| {
             let members = &self.members[std::mem::replace(start, end)..end];
-            Some(Run { batch, members, shadow_view: 0 })
+            Some(Run { batch, rank, members, shadow_view: 0 })
         })
     }
 
@@ -119,16 +121,22 @@ impl Runs {
                 members[count] = member;
                 count += usize::from(test(&bounds[member as usize]));
             }
-            ends.extend((count > start).then_some((run.batch, count)));
+            ends.extend((count > start).then_some((*run.batch, run.rank, count)));
         }
         members.truncate(count);
         Self { members, ends }
     }
 
+    /// How many selections one job should make from this list, to be worth waking a thread.
+    pub fn lists_per_job(&self) -> usize {
+        const TESTS_PER_JOB: usize = 8192;
+        TESTS_PER_JOB.div_ceil(self.members.len().max(1))
+    }
+
     pub fn back_to_front(&self, bounds: &[Bounds], forward: Vec3) -> Self {
         let mut all: Vec<_> = self
             .iter()
-            .flat_map(|run| run.members.iter().map(move |&member| (run.batch, member)))
+            .flat_map(|run| run.members.iter().map(move |&member| (*run.batch, member)))
             .collect();
         let depth = |member: u32| bounds[member as usize].center.dot(forward.into());
         all.sort_by(|a, b| depth(b.1).total_cmp(&depth(a.1)));

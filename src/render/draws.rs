@@ -48,9 +48,9 @@ impl DrawLists<'_> {
         let mut last: Option<(Kind, PipelineId)> = None;
         let mut runs = runs.into_iter().peekable();
         let mut first = self.items.len() as u32;
-        while let Some(Run { batch, members, shadow_view }) = runs.next() {
+        while let Some(Run { batch, rank, members, shadow_view }) = runs.next() {
             self.items.extend(members.iter().map(|&instance| DrawItem { instance, shadow_view }));
-            if runs.peek().is_some_and(|next| next.batch == batch) {
+            if runs.peek().is_some_and(|next| next.rank == rank) {
                 continue;
             }
             let end = self.items.len() as u32;

@@ -1,6 +1,6 @@
 //! One frame, top to bottom.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use glam::{UVec2, Vec2};
 
@@ -23,6 +23,9 @@ use super::{
     uniform::{FrameUniform, Sampling},
 };
 use crate::{ClusterBuilder, View, cluster::ThreadPool, gpu::Work};
+
+/// A worker that helps with the build keeps its instance jobs waiting, so a shorter one gets no help.
+const LONGEST_BUILD_BESIDE_INSTANCES: Duration = Duration::from_millis(1);
 
 #[derive(Default)]
 pub(super) struct Outcome {
@@ -102,6 +105,10 @@ impl Frames {
         let records =
             self.instance_stream.reserve(graph.gpu, count * size_of::<InstanceRecord>())?;
         let is_large = count > INSTANCES_PER_JOB || shadows.has_much_to_cull(&self.instances);
+        self.builder.set_parallel_threshold(match is_large {
+            true => LONGEST_BUILD_BESIDE_INSTANCES,
+            false => ClusterBuilder::DEFAULT_PARALLEL_THRESHOLD,
+        });
         let mapped = graph.gpu.mapped(records.mapped, count);
         let (gathered, (shadow_plan, visible)) = beside_caller(
             self.pool.as_deref(),

@@ -35,6 +35,7 @@ struct Drawn {
 struct Changes {
     reorder: bool,
     casters: Vec<Bounds>,
+    extent: Option<Aabb>,
 }
 
 /// An instance is known by its place in the scene's dense list.
@@ -46,8 +47,9 @@ pub(super) struct Instances {
     pub solid: Runs,
     pub blended: Runs,
     pub casters: Runs,
-    /// A list from each job.
-    disturbed: Vec<Vec<Bounds>>,
+    /// One for each job, kept for its memory.
+    changes: Vec<Changes>,
+    removed_casters: Vec<Bounds>,
     /// Around all that is drawn, unless nothing is.
     pub extent: Option<Aabb>,
 }
@@ -57,39 +59,34 @@ impl Instances {
     pub fn update(&mut self, scene: &Scene, assets: &Assets, records: &mut [InstanceRecord]) {
         puffin::profile_scope!("instances");
         let (handles, instances) = scene.instances();
-        let mut reorder = instances.len() != self.drawn.len();
+        let resized = instances.len() != self.drawn.len();
         let removed = self.drawn.iter().zip(&self.bounds).skip(instances.len());
-        self.disturbed =
-            vec![removed.filter(|(drawn, _)| casts(drawn)).map(|(_, &bounds)| bounds).collect()];
+        self.removed_casters =
+            removed.filter(|(drawn, _)| casts(drawn)).map(|(_, &bounds)| bounds).collect();
         self.drawn.resize(instances.len(), None);
         self.bounds.resize(instances.len(), Bounds::EMPTY);
 
         let share = INSTANCES_PER_JOB;
+        self.changes.resize_with(instances.len().div_ceil(share), Changes::default);
         let shares = (
+            &mut self.changes,
             self.drawn.par_chunks_mut(share),
             self.bounds.par_chunks_mut(share),
             records.par_chunks_mut(share),
         );
-        let update_share =
-            |(job, (drawn, bounds, records)): (usize, (&mut [_], &mut [_], &mut [_]))| {
-                puffin::profile_scope!("update instances");
-                let mut changes = Changes::default();
-                for at in 0..drawn.len() {
-                    let index = job * share + at;
-                    let now = Drawn::new(handles[index], &instances[index], assets);
-                    records[at] = changes.track(now, &mut drawn[at], &mut bounds[at], assets);
-                }
-                (changes, Bounds::around(bounds))
-            };
-        let results: Vec<_> = shares.into_par_iter().enumerate().map(update_share).collect();
-        let mut extent = Aabb::EMPTY;
-        for (changes, bounds) in results {
-            reorder |= changes.reorder;
-            self.disturbed.push(changes.casters);
-            extent = extent.union(bounds);
-        }
-        self.extent = (!extent.is_empty()).then_some(extent);
-        if reorder {
+        shares.into_par_iter().enumerate().for_each(|(job, (changes, drawn, bounds, records))| {
+            puffin::profile_scope!("update instances");
+            changes.reorder = false;
+            changes.casters.clear();
+            for at in 0..drawn.len() {
+                let index = job * share + at;
+                let now = Drawn::new(handles[index], &instances[index], assets);
+                records[at] = changes.track(now, &mut drawn[at], &mut bounds[at], assets);
+            }
+            changes.extent = Some(Bounds::around(bounds)).filter(|extent| !extent.is_empty());
+        });
+        self.extent = self.changes.iter().filter_map(|job| job.extent).reduce(Aabb::union);
+        if resized || self.changes.iter().any(|job| job.reorder) {
             self.sort();
         }
     }
@@ -113,14 +110,9 @@ impl Instances {
         [self.solid, self.blended, self.casters] = [solid, blended, &casters].map(Runs::new);
     }
 
-    /// How many views one job should cull the casters for, to be worth waking a thread.
-    pub fn lists_per_job(&self) -> usize {
-        (8 * INSTANCES_PER_JOB).div_ceil(self.casters.members.len().max(1))
-    }
-
     /// The boxes in which a caster appeared or vanished since the last frame.
     pub fn disturbed(&self) -> impl Iterator<Item = &Bounds> {
-        self.disturbed.iter().flatten()
+        self.changes.iter().flat_map(|job| &job.casters).chain(&self.removed_casters)
     }
 }
 

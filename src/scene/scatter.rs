@@ -30,10 +30,10 @@ const PALETTE: [Vec3; 7] = [
 const RHYTHMS: usize = 256;
 
 /// The cosine and sine of each rhythm's angle at one moment.
-struct Beat([Vec2; RHYTHMS]);
+pub struct Beat([Vec2; RHYTHMS]);
 
 impl Beat {
-    fn at(seconds: f64) -> Self {
+    pub fn at(seconds: f64) -> Self {
         Self(std::array::from_fn(|rhythm| {
             let turns_per_second = 0.06 + 0.12 * rhythm as f64 / RHYTHMS as f64;
             Vec2::from_angle((seconds * turns_per_second).fract() as f32 * TAU)
@@ -116,11 +116,10 @@ impl ScatteredLights {
         Ok(())
     }
 
-    pub fn pose(&self, seconds: f64, set: &mut LightSet) {
+    pub fn pose(&self, beat: &Beat, set: &mut LightSet) {
         if self.orbits.is_empty() {
             return;
         }
-        let beat = Beat::at(seconds);
         set.update_positions(|tag, position| {
             let index = tag.wrapping_sub(SCATTERED_TAG) as usize;
             self.orbits.get(index).map_or(position, |orbit| orbit.position(beat.of(index)))
@@ -186,6 +185,10 @@ pub struct ScatteredInstances {
 }
 
 impl ScatteredInstances {
+    pub fn is_empty(&self) -> bool {
+        self.orbits.is_empty()
+    }
+
     pub fn replace(
         &mut self,
         count: usize,
@@ -221,11 +224,7 @@ impl ScatteredInstances {
         Ok(())
     }
 
-    pub fn pose(&self, seconds: f64, scene: &mut Scene) {
-        if self.orbits.is_empty() {
-            return;
-        }
-        let beat = Beat::at(seconds);
+    pub fn pose(&self, beat: &Beat, scene: &mut Scene) {
         let moved = scene.update_transforms(|handle, transform| {
             if let Some(&(index, orbit)) = self.orbits.get(handle) {
                 let (yaw, pitch) = (beat.of(index * 7), beat.of(index * 13));

@@ -1,6 +1,6 @@
 use glam::Affine3A;
 
-use super::scatter::{ScatteredInstances, ScatteredLights};
+use super::scatter::{Beat, ScatteredInstances, ScatteredLights};
 use super::surfaces::Surfaces;
 use super::{Scene, SceneError};
 use crate::camera::Camera;
@@ -61,8 +61,17 @@ impl Stage {
         self.time = seconds;
         #[cfg(feature = "gltf")]
         self.rig.play(seconds, &mut self.scene, &mut self.cameras);
-        self.lights.pose(seconds, &mut self.scene.lights);
-        self.instances.pose(seconds, &mut self.scene);
+        let beat = &Beat::at(seconds);
+        if self.instances.is_empty() {
+            return self.lights.pose(beat, &mut self.scene.lights);
+        }
+        // One fork for both, since waking the pool takes longer than moving the lights.
+        let mut lights = std::mem::take(&mut self.scene.lights);
+        rayon::join(
+            || self.instances.pose(beat, &mut self.scene),
+            || self.lights.pose(beat, &mut lights),
+        );
+        self.scene.lights = lights;
     }
 
     /// The moment that the stage is posed for: 0 at first.
@@ -81,7 +90,7 @@ impl Stage {
         puffin::profile_function!();
         let surfaces = self.surfaces.get_or_insert_with(|| Surfaces::of(&self.scene));
         self.lights.replace(count, seed, surfaces, &mut self.scene.lights)?;
-        self.lights.pose(self.time, &mut self.scene.lights);
+        self.lights.pose(&Beat::at(self.time), &mut self.scene.lights);
         Ok(())
     }
 
@@ -98,7 +107,7 @@ impl Stage {
         }
         let surfaces = self.surfaces.get_or_insert_with(|| Surfaces::of(&self.scene));
         self.instances.replace(count, seed, surfaces, &mut self.scene)?;
-        self.instances.pose(self.time, &mut self.scene);
+        self.instances.pose(&Beat::at(self.time), &mut self.scene);
         Ok(())
     }
 

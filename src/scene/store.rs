@@ -9,7 +9,8 @@ use super::{Aabb, Asset, Material, Mesh, Revision, SceneError, Texture};
 use crate::light::LightSet;
 
 /// Fewer instances than this take less time to update than a thread takes to wake.
-const INSTANCES_PER_JOB: usize = 2048;
+const FEWEST_SHARED: usize = 4096;
+const INSTANCES_PER_JOB: usize = 512;
 
 new_key_type! {
     /// Names a mesh of one [`Scene`] and of its clones.
@@ -255,7 +256,8 @@ impl Scene {
     ) -> Result<(), SceneError> {
         puffin::profile_function!();
         let (handles, instances) = self.instances.as_mut_slices();
-        let all = handles.par_iter().zip(instances).with_min_len(INSTANCES_PER_JOB);
+        let share = if instances.len() < FEWEST_SHARED { FEWEST_SHARED } else { INSTANCES_PER_JOB };
+        let all = handles.par_iter().zip(instances).with_min_len(share);
         all.map(|(&handle, instance)| {
             let mut transform = instance.world_from_mesh;
             update(handle, &mut transform);

@@ -219,7 +219,8 @@ impl Cascades {
                 instances.casters.select(&instances.bounds, |bounds| map.volume.touches(bounds));
             ((placement, map), Some(Redraw { view: index, casters }))
         };
-        let jobs = (0..splits.count).into_par_iter().with_min_len(instances.lists_per_job());
+        let jobs =
+            (0..splits.count).into_par_iter().with_min_len(instances.casters.lists_per_job());
         let redraws: Vec<_>;
         (self.0, redraws) = jobs.map(plan_one).unzip();
         AtlasPlan {

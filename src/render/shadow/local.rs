@@ -256,7 +256,7 @@ impl LocalShadows {
         puffin::profile_scope!("local shadows");
         let (first_views, atlas_size) = (self.first_views(first_view), self.atlas.size);
         let lights_per_job = if self.lights_to_cull_for(instances) > 0 {
-            instances.lists_per_job()
+            instances.casters.lists_per_job()
         } else {
             usize::MAX
         };

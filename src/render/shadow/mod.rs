@@ -115,7 +115,7 @@ impl AtlasPlan {
             draws.push(Draw { instances, ..Draw::plain(clear, 0..6, area) });
         }
         let mut casters: Vec<_> = self.redraws.iter().flat_map(Redraw::runs).collect();
-        casters.sort_by_key(|run| run.batch);
+        casters.sort_by_key(|run| run.rank);
         let style = Style {
             file: "shadow_caster.wgsl",
             defines: Defines::NONE,
@@ -192,7 +192,7 @@ impl ShadowMaps {
 
     pub fn has_much_to_cull(&self, instances: &Instances) -> bool {
         self.splits.count as usize + self.local.lights_to_cull_for(instances)
-            >= 2 * instances.lists_per_job()
+            >= 2 * instances.casters.lists_per_job()
     }
 
     pub fn plan(&mut self, request: &Request, instances: &Instances) -> ShadowPlan {
