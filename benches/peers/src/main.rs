@@ -22,7 +22,7 @@ const WARM_UP: usize = 4;
 const COUNTED: [usize; 3] = [0, 7, 19];
 
 fn main() {
-    let words: Vec<_> = std::env::args().skip(1).collect();
+    let words: Vec<_> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
     let mut levels = SimdLevel::available();
     levels.truncate(if levels[0].name() == "avx512" { 2 } else { 1 });
     let names: String =

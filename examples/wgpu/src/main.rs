@@ -1,7 +1,7 @@
 //! Lights a scene in a plain headless wgpu program with froxel's cluster builder and WGSL module,
 //! checks every pixel against brute force, and saves `wgpu.png`.
 //!
-//! `cargo run --manifest-path examples/wgpu/Cargo.toml`
+//! `cargo run --manifest-path examples/wgpu/Cargo.toml --example engine`
 
 mod engine;
 
