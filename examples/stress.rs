@@ -66,7 +66,7 @@ fn main() -> Result<()> {
     pool.thread_name(|index| format!("worker {index}")).build_global()?;
 
     let mut exhibit = Exhibit::demo();
-    exhibit.stage.scatter_lights(args.lights, exhibit.seed)?;
+    exhibit.stage.scatter_lights(args.lights, exhibit.recipe.seed)?;
     if !args.uncapped {
         let max_indices = args.cap.saturating_mul(256);
         exhibit.settings.budget = Budget { max_lights: args.cap, max_indices, ..Budget::PRESET };

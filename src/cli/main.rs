@@ -13,7 +13,7 @@ mod view;
 
 use std::{io::Write, process::ExitCode};
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand, error::ErrorKind};
 
 /// Clustered lighting for thousands of moving lights.
 #[derive(Parser)]
@@ -51,6 +51,13 @@ fn main() -> ExitCode {
         })
         .init();
     let Cli { command, view } = Cli::parse();
+    if let Some(word) = view.options.scene.as_deref()
+        && word.extension().is_none()
+        && !word.exists()
+    {
+        let message = format!("`{}` is neither a command nor a file", word.display());
+        Cli::command().error(ErrorKind::InvalidSubcommand, message).exit();
+    }
     let result = match command.unwrap_or(Command::View(view)) {
         Command::View(args) => args.options.run(|setup| args.run(setup)),
         Command::Render(args) => args.options.run(|setup| args.run(setup)),

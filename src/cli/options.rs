@@ -10,6 +10,7 @@ use froxel::{
     render::{
         Backend, DebugView, EnvironmentMap, Exposure, Fog, RenderError, Shading, ValidationLog,
     },
+    viewer::Recipe,
 };
 
 use crate::profile::Capture;
@@ -35,7 +36,7 @@ pub struct Options {
     instances: Option<usize>,
     /// Picks another scattering
     #[arg(long, value_name = "S", default_value_t = 0, help_heading = "Scene")]
-    pub seed: u64,
+    seed: u64,
     /// The moment of the animation
     #[arg(long, value_name = "SECONDS", default_value_t = 0.0, value_parser = within(0.0..=1e9), help_heading = "Scene")]
     time: f64,
@@ -100,7 +101,7 @@ pub struct Options {
     #[arg(long, help_heading = "Device")]
     validate: bool,
     /// Saves a puffin capture
-    #[arg(long, value_name = "FILE.puffin", help_heading = "Device")]
+    #[arg(long, value_name = "FILE.puffin", value_parser = parse_capture_path, help_heading = "Device")]
     profile: Option<PathBuf>,
 }
 
@@ -127,28 +128,24 @@ impl Options {
         Ok(())
     }
 
+    pub fn recipe(&self) -> Recipe {
+        Recipe {
+            lights: self.lights,
+            instances: self.instances.unwrap_or(0),
+            seed: self.seed,
+            local_shadows: self.shadows.is_some_and(|count| count > 0),
+        }
+    }
+
     fn set_up(&self, validation: Option<ValidationLog>) -> Result<Setup> {
         let mut stage = self.scene.as_ref().map_or_else(|| Ok(Stage::demo()), Stage::load)?;
-        let seed = self.seed;
-        if self.lights.is_some() || seed != 0 {
-            stage.scatter_lights(self.lights.unwrap_or(stage.scattered_light_count()), seed)?;
-        }
-        if let Some(count) = self.instances {
-            stage.scatter_instances(count, seed)?;
-        }
+        self.recipe().apply(&mut stage)?;
         stage.set_time(self.time);
         let look =
             if self.scene.is_some() { Settings::for_file(&stage) } else { Settings::for_demo() };
         let settings = self.settings(look)?;
         if settings.environment.is_none() {
             stage.add_sun_if_unlit(self.ambient);
-        }
-        if self.shadows.is_some_and(|count| count > 0) {
-            let local: Vec<_> =
-                stage.scene.lights.iter().filter(|(_, light)| light.is_local()).collect();
-            local.into_iter().try_for_each(|(handle, light)| {
-                stage.scene.lights.set(handle, light.with_shadow(true))
-            })?;
         }
         let renderer_options = RendererOptions {
             backend: self.backend,
@@ -174,7 +171,7 @@ impl Options {
             (None, Some(index)) => {
                 let count = stage.cameras.len();
                 Err(WrongUsage(format!(
-                    "--camera {index}: the scene has {count} cameras, numbered from 0"
+                    "--camera {index}: cameras are numbered from 0, and the scene has {count}"
                 )))
             }
         }
@@ -254,6 +251,11 @@ fn parse_sides<const N: usize>(text: &str, example: &str) -> Result<[u32; N], St
     sides
         .and_then(|sides| sides.try_into().ok())
         .ok_or_else(|| format!("expected {N} numbers above 0, like {example}"))
+}
+
+/// The extension keeps a slip of the hand from replacing a picture or a scene.
+fn parse_capture_path(text: &str) -> Result<PathBuf, &'static str> {
+    text.ends_with(".puffin").then(|| text.into()).ok_or("the name must end in .puffin")
 }
 
 fn parse_size(text: &str) -> Result<UVec2, String> {

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use anyhow::Result;
 use froxel::viewer::Recording;
-pub use froxel::viewer::end_profile_frame as end_frame;
 
 use crate::output::OutputFile;
 

@@ -32,9 +32,9 @@ impl Args {
         };
         let _server = self.profile_server.map(serve_profile).transpose()?;
         let Setup { stage, camera, settings, size, renderer_options: renderer } = setup;
-        let (file, seed) = (self.options.scene.clone(), self.options.seed);
+        let (file, recipe) = (self.options.scene.clone(), self.options.recipe());
         viewer.run(
-            Exhibit { stage, camera, settings, file, seed },
+            Exhibit { stage, camera, settings, file, recipe },
             ViewerOptions { size, renderer, frames: self.frames, flame_graph: self.flame_graph },
         )?;
         Ok(())

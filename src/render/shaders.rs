@@ -109,7 +109,7 @@ impl Sources {
         };
         let mut files: HashMap<_, _> = built_in_shaders().map(built_in).collect();
         let Some(folder) = overrides else { return Ok(Self(files)) };
-        let mut replaced = false;
+        let (mut replaced, mut extras) = (false, Vec::new());
         for entry in fs::read_dir(folder).map_err(|error| RenderError::read(folder, error))? {
             let entry = entry.map_err(|error| RenderError::read(folder, error))?;
             let path = entry.path();
@@ -118,11 +118,20 @@ impl Sources {
                     fs::read_to_string(&path).map_err(|error| RenderError::read(&path, error))?;
                 let text = text.trim_start_matches('\u{feff}').to_owned();
                 let name = entry.file_name().to_string_lossy().into_owned();
-                replaced |= files.insert(name, File { path, text }).is_some();
+                match files.insert(name.clone(), File { path, text }) {
+                    Some(_) => replaced = true,
+                    None => extras.push(name),
+                }
             }
         }
         if !replaced {
             log::warn!("no file in {} has the name of a built-in shader", folder.display());
+        }
+        for name in extras {
+            if !files.iter().any(|(other, file)| *other != name && file.text.contains(&name)) {
+                let path = files[&name].path.display();
+                log::warn!("{path} is unused: it replaces no shader, and none includes it");
+            }
         }
         Ok(Self(files))
     }

@@ -7,25 +7,33 @@ use crossbeam::{
     channel::{Receiver, TryRecvError, bounded},
 };
 
-use super::{Exhibit, ViewerError};
-use crate::{Settings, Stage, scene::ImportError};
+use super::{Exhibit, Recipe, ViewerError};
+use crate::{Settings, Stage};
 
 /// Dropping it abandons the load.
 pub struct Loader {
     pub file: PathBuf,
     progress: Arc<AtomicCell<f32>>,
-    loaded: Receiver<Result<Exhibit, ImportError>>,
+    loaded: Receiver<Result<Exhibit, ViewerError>>,
 }
 
 impl Loader {
     /// The file gets a look of its own, and keeps the rest of `settings`.
-    pub fn start(file: PathBuf, settings: Settings, aspect: f32) -> Result<Self, ViewerError> {
+    pub fn start(
+        file: PathBuf,
+        recipe: Recipe,
+        settings: Settings,
+        aspect: f32,
+    ) -> Result<Self, ViewerError> {
         let (sender, loaded) = bounded(1);
         let progress = Arc::new(AtomicCell::new(0.0));
         let this = Self { file: file.clone(), progress: progress.clone(), loaded };
         let load = move || {
             let stage = Stage::load_with_progress(&file, |share| progress.store(share));
-            sender.send(stage.map(|stage| exhibit(stage, file, settings, aspect))).ok();
+            let stage = stage.map_err(ViewerError::from);
+            sender
+                .send(stage.and_then(|stage| exhibit(stage, file, recipe, settings, aspect)))
+                .ok();
         };
         thread::Builder::new().name("loader".into()).spawn(load).map_err(ViewerError::Thread)?;
         Ok(this)
@@ -47,16 +55,23 @@ impl Loader {
     }
 }
 
-fn exhibit(mut stage: Stage, file: PathBuf, kept: Settings, aspect: f32) -> Exhibit {
+fn exhibit(
+    mut stage: Stage,
+    file: PathBuf,
+    recipe: Recipe,
+    kept: Settings,
+    aspect: f32,
+) -> Result<Exhibit, ViewerError> {
+    recipe.apply(&mut stage)?;
     let Settings { sky, exposure, fog, wrap, bloom, shadows, .. } = Settings::for_file(&stage);
     if kept.environment.is_none() {
         stage.add_sun_if_unlit(kept.ambient);
     }
-    Exhibit {
+    Ok(Exhibit {
         camera: stage.cameras.first().copied().unwrap_or_else(|| stage.framing_camera(aspect)),
         stage,
         settings: Settings { sky, exposure, fog, wrap, bloom, shadows, ..kept },
         file: Some(file),
-        seed: 0,
-    }
+        recipe,
+    })
 }

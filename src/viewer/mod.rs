@@ -17,6 +17,7 @@ mod loader;
 mod navigator;
 mod overlay;
 mod profiler;
+mod recipe;
 mod screenshot;
 mod session;
 mod shader_watch;
@@ -30,9 +31,15 @@ use winit::event_loop::EventLoop;
 
 pub use history::History;
 pub use profiler::{Recording, end_profile_frame};
+pub use recipe::Recipe;
 pub use screenshot::save_new_png;
 
-use crate::{Camera, RendererOptions, Settings, Stage, render::RenderError};
+use crate::{
+    Camera, RendererOptions, Settings, Stage,
+    light::LightError,
+    render::RenderError,
+    scene::{ImportError, SceneError},
+};
 
 /// What the viewer shows.
 #[derive(Debug)]
@@ -45,8 +52,8 @@ pub struct Exhibit {
     pub settings: Settings,
     /// The file that the stage came from, for the title and for loading it again.
     pub file: Option<PathBuf>,
-    /// Picks the scattering when the number of lights is changed.
-    pub seed: u64,
+    /// What has been applied to the stage. The viewer repeats it when it loads the file again.
+    pub recipe: Recipe,
 }
 
 impl Exhibit {
@@ -54,7 +61,7 @@ impl Exhibit {
     pub fn demo() -> Self {
         let stage = Stage::demo();
         let (camera, settings) = (stage.cameras[0], Settings::for_demo());
-        Self { stage, camera, settings, file: None, seed: 0 }
+        Self { stage, camera, settings, file: None, recipe: Recipe::default() }
     }
 }
 
@@ -91,6 +98,15 @@ pub enum ViewerError {
     /// The renderer failed, and going back to what last worked did not help.
     #[error(transparent)]
     Render(#[from] RenderError),
+    /// A file could not be loaded.
+    #[error(transparent)]
+    Import(#[from] ImportError),
+    /// A [`Recipe`]'s lights could not be added.
+    #[error(transparent)]
+    Lights(#[from] LightError),
+    /// A [`Recipe`]'s instances could not be added.
+    #[error(transparent)]
+    Instances(#[from] SceneError),
     /// The system would not start a thread.
     #[error("cannot start a thread: {0}")]
     Thread(std::io::Error),

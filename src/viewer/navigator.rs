@@ -58,6 +58,12 @@ impl Navigator {
         Self { home, followed, free: None, center, radius }
     }
 
+    /// Keeps the view of a scene that was loaded again, unless that is now of quite another size.
+    pub fn carry_on_from(&mut self, before: &Self) {
+        self.followed = before.followed.or(self.followed);
+        self.free = before.free.filter(|_| (0.1..10.0).contains(&(self.radius / before.radius)));
+    }
+
     pub fn reset(&mut self) {
         self.free = None;
     }

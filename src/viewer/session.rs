@@ -5,7 +5,7 @@ use std::{path::PathBuf, sync::Arc, time::Instant};
 use winit::{event::WindowEvent, window::Window};
 
 use super::{
-    Exhibit, History, ViewerError, ViewerOptions,
+    Exhibit, History, Recipe, ViewerError, ViewerOptions,
     input::Action,
     loader::Loader,
     navigator::fit_to_window,
@@ -161,7 +161,9 @@ impl Session {
 
     fn load(&mut self, file: PathBuf) {
         let size = self.renderer.size().as_vec2();
-        match Loader::start(file, self.show.knobs.settings.clone(), size.x / size.y) {
+        let is_same = self.show.file.as_ref() == Some(&file);
+        let recipe = if is_same { self.show.recipe } else { Recipe::default() };
+        match Loader::start(file, recipe, self.show.knobs.settings.clone(), size.x / size.y) {
             Ok(loader) => self.loader = Some(loader),
             Err(error) => self.overlay.notices.complain(error),
         }
@@ -174,7 +176,7 @@ impl Session {
             Ok(exhibit) => {
                 let mut show = Show::new(exhibit)?;
                 show.carry_on_from(&self.show);
-                self.overlay.notices.tell(format!("loaded {}", show.name()));
+                self.overlay.notices.tell_mended(format!("loaded {}", show.name()));
                 self.previous = Some(self.switch_to(show));
             }
             Err(error) => self.overlay.notices.complain(error),

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use glam::Vec3;
 
-use super::{Exhibit, ViewerError, navigator::Navigator};
+use super::{Exhibit, Recipe, ViewerError, navigator::Navigator};
 use crate::{
     Budget, Light, Settings, Stage,
     light::QueuedLight,
-    render::{DebugView, Shading},
+    render::{DebugView, Exposure, Shading},
     scene::Simulation,
 };
 
@@ -78,7 +78,8 @@ pub struct Show {
     pub navigator: Navigator,
     pub simulation: Simulation,
     pub file: Option<PathBuf>,
-    seed: u64,
+    pub recipe: Recipe,
+    first_exposure: Exposure,
     time: f64,
     /// The main light, once the scene has one.
     sun: Option<QueuedLight>,
@@ -90,7 +91,7 @@ pub struct Show {
 
 impl Show {
     pub fn new(
-        Exhibit { stage, camera, settings, file, seed }: Exhibit,
+        Exhibit { stage, camera, settings, file, recipe }: Exhibit,
     ) -> Result<Self, ViewerError> {
         let main_light = stage.scene.lights.main_directional();
         let unlit = Light::directional(Vec3::new(-0.4, -0.7, -0.6), Vec3::ONE, 0.0);
@@ -107,7 +108,8 @@ impl Show {
             time: stage.time(),
             simulation: Simulation::start(stage, Stage::set_time).map_err(ViewerError::Thread)?,
             file,
-            seed,
+            recipe,
+            first_exposure: knobs.settings.exposure,
             sun: main_light.map(|(handle, _)| handle.into()),
             sent: knobs.clone(),
             drawn: knobs.clone(),
@@ -120,8 +122,15 @@ impl Show {
         let Knobs { threads, playing, last_cap, .. } = before.knobs;
         self.knobs = Knobs { threads, playing, last_cap, ..self.knobs.clone() };
         if self.file == before.file {
-            self.knobs = Knobs { sun: self.knobs.sun, ..before.knobs.clone() };
-            (self.navigator, self.seed, self.time) = (before.navigator, before.seed, before.time);
+            // The sun and the sky follow the file's lights, and so does an exposure that nobody chose.
+            let kept = &before.knobs.settings;
+            let is_chosen = matches!(kept.exposure, Exposure::Ev100(_))
+                || kept.exposure != before.first_exposure;
+            let exposure = if is_chosen { kept.exposure } else { self.first_exposure };
+            let settings = Settings { sky: self.knobs.settings.sky, exposure, ..kept.clone() };
+            self.knobs = Knobs { settings, sun: self.knobs.sun, ..before.knobs.clone() };
+            self.navigator.carry_on_from(&before.navigator);
+            self.time = before.time;
         }
     }
 
@@ -136,10 +145,11 @@ impl Show {
 
     /// Takes the simulation's finished frame, and sets it to work on the next.
     pub fn advance(&mut self, seconds: f32) {
-        let (Knobs { lights, sun, .. }, seed) = (self.knobs.clone(), self.seed);
+        let Knobs { lights, sun, .. } = self.knobs;
         if std::mem::replace(&mut self.sent.lights, lights) != lights {
+            let recipe = Recipe { lights: Some(lights), ..self.recipe };
             self.simulation.edit(move |stage| {
-                if let Err(error) = stage.scatter_lights(lights, seed) {
+                if let Err(error) = recipe.apply_to_lights(stage) {
                     log::error!("{error}");
                 }
             });
@@ -157,7 +167,9 @@ impl Show {
         if self.knobs.playing {
             self.time += f64::from(seconds);
         }
-        self.simulation.advance(self.time);
+        if let Some(error) = &self.simulation.advance(self.time).light_error {
+            log::error!("{error}");
+        }
     }
 
     pub fn next_camera(&mut self) {

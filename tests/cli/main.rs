@@ -215,6 +215,8 @@ fn a_failure_names_its_cause_and_leaves_the_output_alone() {
         ("render --size 0x9 -o kept.png", 2, "--size"),
         ("render --lights 2000000 -o kept.png", 2, "1048576"),
         ("render --exposure nan -o kept.png", 2, "--exposure"),
+        ("render room.gltf -o a.png --profile kept.png", 2, ".puffin"),
+        ("rendr", 2, "neither a command nor a file"),
         ("clusters --grid 200x200x200", 2, "1048576"),
         ("verify --shading forward -o kept.png", 2, "no clusters"),
     ];

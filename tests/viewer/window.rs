@@ -138,6 +138,41 @@ fn a_dropped_file_is_shown_and_a_bad_one_changes_nothing() {
 }
 
 #[test]
+fn loading_a_file_again_repeats_its_set_up_and_follows_its_changes() {
+    let folder = scenes();
+    let (file, red) = (folder.path().join("mine.gltf"), folder.path().join("red.gltf"));
+    let lit = fs::read_to_string(red).unwrap();
+    let unlit = lit.replace("[0,1,2]", "[0,1]");
+    let open = |options: &str| {
+        fs::write(&file, &unlit).unwrap();
+        let steady = "--size 80x60 --samples 1 --exposure 1";
+        let viewer = Viewer::open(&format!("{} {steady} {options}", file.display()));
+        viewer.keys("h t");
+        viewer
+    };
+    let reloaded = |viewer: &Viewer| {
+        viewer.keys("F5");
+        viewer.expect("loaded ");
+        viewer.screenshot()
+    };
+
+    let viewer = open("--lights 64 --instances 300 --shadows 64");
+    let first = viewer.screenshot();
+    viewer.keys("plus");
+    assert_eq!(viewer.figures()["lights"], 128);
+    viewer.keys("minus");
+    for picture in [viewer.screenshot(), reloaded(&viewer)] {
+        let changed = picture.iter().zip(first.iter()).filter(|(a, b)| a.abs_diff(**b) > 8);
+        assert!(changed.count() < first.len() / 100);
+    }
+
+    let viewer = open("");
+    assert!(viewer.screenshot()[(10, 50)][GREEN] > 50, "daylight");
+    fs::write(&file, lit).unwrap();
+    assert!(reloaded(&viewer)[(10, 50)][GREEN] < 10, "only the file's red lamp");
+}
+
+#[test]
 fn an_edited_shader_is_reloaded_and_a_broken_one_keeps_the_last_good() {
     let mut viewer = Viewer::open(&format!("red.gltf --shaders shaders --size 160x120 {STEADY}"));
     viewer.keys("h");

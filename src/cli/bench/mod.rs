@@ -13,13 +13,11 @@ use froxel::{
     cluster::SimdLevel,
     glam::Mat4,
     render::{Exposure, Shading},
+    viewer::end_profile_frame,
 };
 
 use self::results::{Comparison, GpuResults, Results, Samples};
-use crate::{
-    options::{Options, Setup, within},
-    profile::end_frame,
-};
+use crate::options::{Options, Setup, within};
 
 const FRAME_INTERVAL: Duration = Duration::from_micros(16_667);
 /// Enough to fill the frames in flight, and to compile every shader.
@@ -82,7 +80,7 @@ impl Args {
                 &mut samples,
             )?;
             samples.frames.push(began.elapsed());
-            end_frame();
+            end_profile_frame();
         }
         setup.stage.set_time(start);
         Ok(samples)
@@ -118,7 +116,7 @@ impl Args {
         let mut gpu = GpuResults::new(&samples, &renderer);
         if renderer.settings.shading != Shading::Forward {
             // The profile is of the timed frames alone.
-            end_frame();
+            end_profile_frame();
             puffin::set_scopes_on(false);
             renderer.settings.exposure = Exposure::Ev100(Exposure::ev100_of_factor(last.exposure));
             let counts = renderer.count_lights(&setup.stage.scene, &setup.camera)?;

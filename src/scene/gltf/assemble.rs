@@ -68,6 +68,9 @@ pub fn assemble(source: &Source, progress: &(dyn Fn(f32) + Sync)) -> Result<Stag
     add_cameras(root, &shown, &mut stage)?;
     stage.rig.settle(&mut stage.scene, &mut stage.cameras)?;
     stage.warnings = source.document.warnings();
+    if stage.scene.instances().0.is_empty() {
+        stage.warnings.push("its scene holds no mesh, so there is nothing to draw".into());
+    }
     Ok(stage)
 }
 

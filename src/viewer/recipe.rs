@@ -1,0 +1,43 @@
+//! What is added to a scene after it is loaded.
+
+use super::ViewerError;
+use crate::{Stage, light::LightError};
+
+/// What is added to a scene after it is loaded, so that loading it again gives the same.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Recipe {
+    /// Replaces the stage's scattered lights with this many.
+    pub lights: Option<usize>,
+    /// The number of scattered instances.
+    pub instances: usize,
+    /// Picks where both go.
+    pub seed: u64,
+    /// Makes every local light ask for a shadow.
+    pub local_shadows: bool,
+}
+
+impl Recipe {
+    /// Adds it all. Choose the look and the default sun afterward, since they depend on the lights.
+    pub fn apply(&self, stage: &mut Stage) -> Result<(), ViewerError> {
+        self.apply_to_lights(stage)?;
+        if self.instances > 0 {
+            stage.scatter_instances(self.instances, self.seed)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn apply_to_lights(&self, stage: &mut Stage) -> Result<(), LightError> {
+        if self.lights.is_some() || self.seed != 0 {
+            stage
+                .scatter_lights(self.lights.unwrap_or(stage.scattered_light_count()), self.seed)?;
+        }
+        if self.local_shadows {
+            let lights = &mut stage.scene.lights;
+            let local: Vec<_> = lights.iter().filter(|(_, light)| light.is_local()).collect();
+            for (handle, light) in local {
+                lights.set(handle, light.with_shadow(true))?;
+            }
+        }
+        Ok(())
+    }
+}
