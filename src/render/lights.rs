@@ -7,6 +7,7 @@ use bytemuck::cast_slice_mut;
 use super::{
     RenderError, Settings,
     graph::Graph,
+    loop_limit,
     request::{Goal, Request},
     shadow::ShadowFlags,
     stream::Stream,
@@ -14,16 +15,12 @@ use super::{
 use crate::{
     Budget, ForwardLightBlock, GpuLight, LightHandle, LightSet, View,
     cluster::{Assignment, BuildStats, Cell, ClusterBuffers, ClusterBuilder, pack_all_local},
-    gpu::{GpuError, Resource},
+    gpu::Resource,
 };
 
 /// The OpenGL bindings of the cluster data.
 pub(super) const CLUSTER_UNITS: &[(&str, u8)] =
     &[("cluster_params", 7), ("cluster_lights", 0), ("cluster_cells", 1), ("cluster_indices", 2)];
-
-/// Mesa 22's software drivers silently end a shader's loops after 65,535 turns, and the narrowed
-/// loop takes up to 1.4 for each light of a list.
-const LONGEST_SOFTWARE_LIST: u32 = 45_000;
 
 /// The lights that a frame shows.
 pub(super) enum Gathered<'a> {
@@ -113,20 +110,17 @@ impl LightStreams {
         let cells: &mut [Cell] = cast_slice_mut(next(sizes.cells * size_of::<Cell>()));
         let index_words = cast_slice_mut(next(sizes.index_words * size_of::<u32>()));
         assignment.write(ClusterBuffers { lights, cells, index_words })?;
-        // A software device's mapped memory is ordinary memory, and so can be read.
-        let longest = if is_software { cells.iter().map(|cell| cell.count).max() } else { None };
-        if let Some(needed) = longest.filter(|&count| count > LONGEST_SOFTWARE_LIST) {
-            let (needed, limit) = (needed.into(), LONGEST_SOFTWARE_LIST.into());
-            return Err(
-                GpuError::Limit { what: "one cluster", unit: "lights", needed, limit }.into()
-            );
+        let params = assignment.params();
+        if is_software {
+            let has_heavy_lights = request.scene.lights.has_area_lights() || !shadows.is_empty();
+            let written = ClusterBuffers { lights, cells, index_words };
+            loop_limit::check(&written, &params, has_heavy_lights)?;
         }
         for &(handle, flags) in shadows {
             if let Some((at, record)) = assignment.find(handle) {
                 lights[at].flags = record.flags | flags;
             }
         }
-        let params = assignment.params();
         graph.bindings.extend(reserved.map(|part| part.binding()));
         graph.bindings.push(self.params.write(gpu, &[params])?);
         let mut all_lights = ("all_lights", Resource::Buffer(reserved[0].bound));

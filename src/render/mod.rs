@@ -23,6 +23,7 @@ mod jobs;
 mod lighting;
 mod lights;
 mod look;
+mod loop_limit;
 #[cfg(feature = "viewer")]
 mod overlay;
 mod pipelines;

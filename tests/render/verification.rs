@@ -149,3 +149,26 @@ fn a_list_too_long_for_a_software_driver_is_refused_and_never_cut_short() {
         }
     });
 }
+
+#[test]
+fn a_heap_of_area_lights_is_whole_or_refused() {
+    on_both([1, 1], |renderer| {
+        let mut radiance = |count: usize| {
+            let mut scene = floor(20.0, lambert(1.0));
+            let (size, nits) = (Vec2::splat(2.0), 1.0 / count as f32);
+            let light = Light::area(Vec3::Y * 0.1, Vec3::NEG_Y, Vec3::X, size, Vec3::ONE, nits);
+            (0..count).for_each(|_| _ = scene.lights.add(light.with_range(1.0)).unwrap());
+            let image = renderer.render_radiance(&scene, &look(Vec3::Y * 9.0, Vec3::ZERO));
+            image.map(|image| image[(0, 0)][0])
+        };
+        let one = radiance(1).unwrap();
+        for count in [1500, 8000] {
+            match radiance(count) {
+                Ok(sum) => assert!((sum / one - 1.0).abs() < 0.01, "{count}: {sum} for {one}"),
+                Err(error) => {
+                    assert!(count > 1500 && error.to_string().contains("45000"), "{error}")
+                }
+            }
+        }
+    });
+}
