@@ -24,7 +24,9 @@ use super::{
 };
 use crate::{ClusterBuilder, View, cluster::ThreadPool, gpu::Work};
 
-/// A worker that helps with the build keeps its instance jobs waiting, so a shorter one gets no help.
+/// A worker that helps with the build keeps its instance jobs waiting. From this many instances on,
+/// those jobs take about as long as a build, and only a longer build gets help.
+const MANY_INSTANCES: usize = 8 * INSTANCES_PER_JOB;
 const LONGEST_BUILD_BESIDE_INSTANCES: Duration = Duration::from_millis(1);
 
 #[derive(Default)]
@@ -105,7 +107,7 @@ impl Frames {
         let records =
             self.instance_stream.reserve(graph.gpu, count * size_of::<InstanceRecord>())?;
         let is_large = count > INSTANCES_PER_JOB || shadows.has_much_to_cull(&self.instances);
-        self.builder.set_parallel_threshold(match is_large {
+        self.builder.set_parallel_threshold(match count >= MANY_INSTANCES {
             true => LONGEST_BUILD_BESIDE_INSTANCES,
             false => ClusterBuilder::DEFAULT_PARALLEL_THRESHOLD,
         });
