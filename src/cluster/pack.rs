@@ -10,8 +10,8 @@ use crate::light::{GpuLight, LightSet};
 /// Lights in one job: enough to pay for waking a thread.
 pub(super) const JOB_LIGHTS: usize = 8192;
 
-/// Lights whose records are fetched together.
-const BATCH: usize = 256;
+/// Records lie in no order, so each is asked for this many lights before it is needed.
+const LOOKAHEAD: usize = 48;
 
 /// Makes the records of a build's kept lights.
 #[derive(Clone, Copy)]
@@ -33,16 +33,15 @@ impl Packer<'_> {
             if len == 0 {
                 continue;
             }
-            let spheres = shell.relative[start..][..len].chunks(BATCH);
-            for (spheres, rows) in spheres.zip(shell.row[start..][..len].chunks(BATCH)) {
-                local.prefetch_records(rows);
-                let run = out.split_off_mut(..rows.len()).expect("the output is no shorter");
-                for ((out, sphere), &row) in run.iter_mut().zip(spheres).zip(rows) {
-                    let record =
-                        local.record(row as usize, Vec3::from_slice(sphere), root_exposure);
-                    *out = GpuLight { color: record.color * fade.at(rank), ..record };
-                    rank += 1;
+            let (spheres, rows) = (&shell.relative[start..][..len], &shell.row[start..][..len]);
+            let run = out.split_off_mut(..len).expect("the output is no shorter");
+            for (at, ((out, sphere), &row)) in run.iter_mut().zip(spheres).zip(rows).enumerate() {
+                if let Some(&later) = rows.get(at + LOOKAHEAD) {
+                    local.prefetch_record(later as usize);
                 }
+                let record = local.record(row as usize, Vec3::from_slice(sphere), root_exposure);
+                *out = GpuLight { color: record.color * fade.at(rank), ..record };
+                rank += 1;
             }
         }
     }

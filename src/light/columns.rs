@@ -101,11 +101,10 @@ impl Columns {
         self.details.template[row].0.placed(relative, root_exposure)
     }
 
-    /// Brings the rows' records into the cache. So short a loop has many misses under way at once.
+    /// Starts to bring a row's record into the cache.
     #[inline(always)]
-    pub fn prefetch_records(&self, rows: &[u32]) {
-        let flags = rows.iter().map(|&row| self.details.template[row as usize].0.flags);
-        std::hint::black_box(flags.fold(0, |all, flags| all | flags));
+    pub fn prefetch_record(&self, row: usize) {
+        prefetch_index::prefetch_index(&self.details.template, row);
     }
 
     pub(super) fn light(&self, row: usize) -> Light {
