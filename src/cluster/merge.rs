@@ -103,11 +103,13 @@ fn interleave<'a, T: Pod>(
 ) -> usize {
     let mut cursors = [Part { start: 0, ends: &[], indices: &[] }; MAX_PARTS];
     let count = cursors.iter_mut().zip(parts).map(|(cursor, part)| *cursor = part).count();
-    // The parts lie in other cores' caches. Touching each line first overlaps the waits for them.
+    // The parts lie in other cores' caches. Asking for every line first overlaps the waits.
     for part in &cursors[..count] {
         let run = &part.indices[part.start..part.ends[cells.len() - 1] as usize];
         for bytes in [bytemuck::cast_slice::<_, u8>(part.ends), bytemuck::cast_slice(run)] {
-            std::hint::black_box(bytes.iter().step_by(64).fold(0, |all, byte| all | byte));
+            for line in (0..bytes.len()).step_by(64) {
+                prefetch_index::prefetch_index(bytes, line);
+            }
         }
     }
     for (index, cell) in cells.iter_mut().enumerate() {
