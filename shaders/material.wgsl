@@ -17,11 +17,13 @@ struct Material {
     occlusion_strength: f32,
     specular: f32,
     unlit: u32,
+    specular_color: vec3f,
     base_color_slot: TextureSlot,
     metallic_roughness_slot: TextureSlot,
     normal_slot: TextureSlot,
     occlusion_slot: TextureSlot,
     emissive_slot: TextureSlot,
+    specular_slot: TextureSlot,
 }
 
 @group(1) @binding(10) var<uniform> material: Material;

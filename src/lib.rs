@@ -12,6 +12,7 @@
 
 pub mod camera;
 pub mod cluster;
+mod jobs;
 pub mod light;
 
 pub use camera::{Camera, CameraError, DepthConvention, Frustum, Projection, View};
@@ -29,6 +30,7 @@ pub mod scene;
 pub use scene::{Instance, Material, Mesh, Scene, Stage};
 
 #[cfg(feature = "render")]
+#[allow(unsafe_code)]
 mod gpu;
 #[cfg(feature = "render")]
 pub mod render;

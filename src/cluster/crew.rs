@@ -9,12 +9,13 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, RwLock, RwLockWriteGuard};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crossbeam::utils::CachePadded;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::ClusterError;
+use crate::jobs::spin_until;
 
 /// More threads than this cost more to coordinate than they bring.
 const MAX_SEATS: usize = 32;
@@ -110,22 +111,6 @@ impl<J: Jobs> Board<J> {
             guard.is_some()
         });
         guard.unwrap_or_else(|| self.stage.write().expect("no job panics"))
-    }
-}
-
-/// Returns whether `done` came true within `limit`.
-pub(crate) fn spin_until(limit: Duration, mut done: impl FnMut() -> bool) -> bool {
-    let mut start = None;
-    loop {
-        for _ in 0..32 {
-            if done() {
-                return true;
-            }
-            std::hint::spin_loop();
-        }
-        if start.get_or_insert_with(Instant::now).elapsed() > limit {
-            return false;
-        }
     }
 }
 

@@ -32,7 +32,7 @@ mod block;
 mod budget;
 mod builder;
 mod cone;
-pub(crate) mod crew;
+mod crew;
 mod cull;
 mod frame;
 mod grid;

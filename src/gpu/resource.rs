@@ -159,7 +159,7 @@ pub(crate) enum Attribute {
     Float2,
     Float3,
     Float4,
-    #[cfg_attr(not(feature = "viewer"), allow(dead_code))]
+    #[cfg_attr(not(feature = "overlay"), allow(dead_code))]
     Unorm8x4,
 }
 

@@ -14,12 +14,13 @@ use super::{context::Gpu, culling::Bounds};
 use crate::{gpu::*, scene::*};
 
 /// For each of a material's slots: the shader's names, and whether its texture is sRGB.
-const SLOTS: [(&str, &str, bool); 5] = [
+const SLOTS: [(&str, &str, bool); 6] = [
     ("base_color_texture", "base_color_sampler", true),
     ("metallic_roughness_texture", "metallic_roughness_sampler", false),
     ("normal_texture", "normal_sampler", false),
     ("occlusion_texture", "occlusion_sampler", false),
     ("emissive_texture", "emissive_sampler", true),
+    ("specular_texture", "specular_sampler", true),
 ];
 
 pub(super) const VERTEX_LAYOUT: VertexLayout = {
@@ -49,7 +50,8 @@ pub(super) struct MaterialRecord {
     pub specular: f32,
     pub unlit: u32,
     padding: [u32; 2],
-    slots: [[Vec4; 2]; 5],
+    pub specular_color: Vec4,
+    slots: [[Vec4; 2]; 6],
 }
 
 impl MaterialRecord {
@@ -69,6 +71,7 @@ impl MaterialRecord {
             specular: material.specular,
             unlit: material.unlit.into(),
             padding: [0; 2],
+            specular_color: material.specular_color.extend(0.0),
             slots: material.texture_slots().map(|slot| slot.map(rows).unwrap_or_default()),
         }
     }
@@ -98,7 +101,7 @@ pub(super) struct GpuMaterial {
     pub coverage: Coverage,
     pub two_sided: bool,
     pub unlit: bool,
-    textures: [TextureKey; 5],
+    textures: [TextureKey; 6],
     _record: Owned<BufferId>,
 }
 
@@ -166,7 +169,7 @@ impl Assets {
         let record =
             gpu.buffer_of("a material", &[bytemuck::bytes_of(&MaterialRecord::new(material))])?;
         let mut bindings = vec![("material", (&record).into())];
-        let mut textures = [TextureKey::default(); 5];
+        let mut textures = [TextureKey::default(); 6];
         for ((slot, (texture_name, sampler_name, srgb)), key) in
             material.texture_slots().into_iter().zip(SLOTS).zip(&mut textures)
         {

@@ -13,7 +13,6 @@ use super::{
     exposure::Meter,
     graph::{Graph, Readback, Targets},
     instances::{INSTANCES_PER_JOB, InstanceRecord, Instances},
-    jobs::{beside_caller, join_if},
     lighting::{Method, Visible},
     lights::{Gathered, LightStreams},
     post,
@@ -22,7 +21,7 @@ use super::{
     stream::Stream,
     uniform::{FrameUniform, Sampling},
 };
-use crate::{ClusterBuilder, View, cluster::ThreadPool, gpu::Work};
+use crate::{ClusterBuilder, View, cluster::ThreadPool, gpu::Work, jobs::Workers};
 
 /// A worker that helps with the build keeps its instance jobs waiting. From this many instances on,
 /// those jobs take about as long as a build, and only a longer build gets help.
@@ -52,7 +51,7 @@ pub(super) struct Frames {
     pub meter: Meter,
     pub builder: ClusterBuilder,
     pub pool: Option<Arc<ThreadPool>>,
-    #[cfg(feature = "viewer")]
+    #[cfg(feature = "overlay")]
     pub overlay: super::overlay::Overlay,
     assets: Assets,
     instances: Instances,
@@ -72,7 +71,7 @@ impl Frames {
             meter: Meter::default(),
             builder: ClusterBuilder::new(),
             pool: None,
-            #[cfg(feature = "viewer")]
+            #[cfg(feature = "overlay")]
             overlay: super::overlay::Overlay::new(),
             assets: Assets::default(),
             instances: Instances::default(),
@@ -112,16 +111,14 @@ impl Frames {
             false => ClusterBuilder::DEFAULT_PARALLEL_THRESHOLD,
         });
         let mapped = graph.gpu.mapped(records.mapped, count);
-        let (gathered, (shadow_plan, visible)) = beside_caller(
-            self.pool.as_deref(),
-            is_large,
+        let workers = Workers::of(self.pool.as_deref()).when(is_large);
+        let (gathered, (shadow_plan, visible)) = workers.beside(
             || Gathered::new(&mut self.builder, &scene.lights, &view, settings),
             || {
-                self.instances.update(scene, &self.assets, mapped);
+                self.instances.update(scene, &self.assets, mapped, workers);
                 let instances = &self.instances;
-                join_if(
-                    is_large,
-                    || shadows.plan(request, instances),
+                workers.beside(
+                    || shadows.plan(request, instances, workers),
                     || Visible::cull(instances, &view.camera),
                 )
             },
@@ -163,7 +160,7 @@ impl Frames {
         }
 
         let picture = post::picture_for(&mut graph, request, &lit, self.count)?;
-        #[cfg(feature = "viewer")]
+        #[cfg(feature = "overlay")]
         if let (Goal::Live { .. }, Some(picture)) = (goal, picture) {
             self.overlay.draw(&mut graph, picture)?;
         }

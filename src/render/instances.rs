@@ -2,13 +2,12 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Mat4, Vec4};
-use rayon::prelude::*;
 
 use super::{
     assets::{Assets, Coverage},
     culling::{Batch, Bounds, Runs},
 };
-use crate::scene::*;
+use crate::{jobs::Workers, scene::*};
 
 /// Fewer instances than this are not worth waking a thread for.
 pub(super) const INSTANCES_PER_JOB: usize = 1024;
@@ -56,7 +55,13 @@ pub(super) struct Instances {
 
 impl Instances {
     /// Writes a record for each of the scene's instances, which `assets` must be in step with.
-    pub fn update(&mut self, scene: &Scene, assets: &Assets, records: &mut [InstanceRecord]) {
+    pub fn update(
+        &mut self,
+        scene: &Scene,
+        assets: &Assets,
+        records: &mut [InstanceRecord],
+        workers: Workers,
+    ) {
         puffin::profile_scope!("instances");
         let (handles, instances) = scene.instances();
         let resized = instances.len() != self.drawn.len();
@@ -68,13 +73,9 @@ impl Instances {
 
         let share = INSTANCES_PER_JOB;
         self.changes.resize_with(instances.len().div_ceil(share), Changes::default);
-        let shares = (
-            &mut self.changes,
-            self.drawn.par_chunks_mut(share),
-            self.bounds.par_chunks_mut(share),
-            records.par_chunks_mut(share),
-        );
-        shares.into_par_iter().enumerate().for_each(|(job, (changes, drawn, bounds, records))| {
+        let shares = (self.changes.iter_mut().zip(self.drawn.chunks_mut(share)))
+            .zip(self.bounds.chunks_mut(share).zip(records.chunks_mut(share)));
+        workers.for_each(shares.enumerate(), |(job, ((changes, drawn), (bounds, records)))| {
             puffin::profile_scope!("update instances");
             changes.reorder = false;
             changes.casters.clear();

@@ -18,13 +18,13 @@ mod error;
 mod exposure;
 mod frame;
 mod graph;
+mod illuminance;
 mod instances;
-mod jobs;
 mod lighting;
 mod lights;
 mod look;
 mod loop_limit;
-#[cfg(feature = "viewer")]
+#[cfg(feature = "overlay")]
 mod overlay;
 mod pipelines;
 mod post;
@@ -40,9 +40,10 @@ mod uniform;
 
 pub use environment::EnvironmentMap;
 pub use error::{RenderError, ShaderError};
+pub(crate) use illuminance::mean_illuminance;
 pub use renderer::{Renderer, RendererOptions};
 pub use report::FrameReport;
-pub use settings::{DebugView, Exposure, Fog, Settings, Shading, Shadows, Sky};
+pub use settings::{DebugView, Exposure, Fog, Metering, Settings, Shading, Shadows, Sky, ToneMap};
 pub use shaders::{built_in_shaders, cluster_module};
 pub use still::{LightCounts, Verification};
 

@@ -19,6 +19,10 @@ pub struct Settings {
     pub budget: Budget,
     /// From radiance to display white.
     pub exposure: Exposure,
+    /// The bounds and speeds of automatic exposure.
+    pub metering: Metering,
+    /// How radiance past display white is brought into range.
+    pub tone_map: ToneMap,
     /// The background, and the ambient light that it gives.
     pub sky: Sky,
     /// Replaces `sky` as the background and as the source of ambient light.
@@ -53,6 +57,8 @@ impl Default for Settings {
             grid: Grid::default(),
             budget: Budget::default(),
             exposure: Exposure::Automatic { compensation: 0.0 },
+            metering: Metering::default(),
+            tone_map: ToneMap::Aces,
             sky: Sky::NIGHT,
             environment: None,
             ambient: 1.0,
@@ -79,7 +85,7 @@ impl Settings {
         const AMOUNT: &str = "finite and not negative";
         let amount = |value: f32| (0.0..=f32::MAX).contains(&value);
         let color = |color: Vec3| color.to_array().into_iter().all(amount);
-        let Self { sky, shadows, .. } = self;
+        let Self { sky, shadows, metering, .. } = self;
         let (Exposure::Ev100(stops) | Exposure::Automatic { compensation: stops }) = self.exposure;
         let fog_is_valid = self.fog.is_none_or(|fog| {
             color(fog.color)
@@ -95,6 +101,18 @@ impl Settings {
                     .all(color),
                 "the sky",
                 AMOUNT,
+            ),
+            (
+                -40.0 <= metering.min_ev100
+                    && metering.min_ev100 <= metering.max_ev100
+                    && metering.max_ev100 <= 40.0,
+                "the metering's minimum and maximum",
+                "in order, and between -40 and 40",
+            ),
+            (
+                metering.speed_to_light >= 0.0 && metering.speed_to_dark >= 0.0,
+                "the metering's speeds",
+                "0 or more",
             ),
             (amount(self.ambient), "the ambient factor", AMOUNT),
             (fog_is_valid, "the fog", AMOUNT),
@@ -156,6 +174,45 @@ impl Exposure {
     pub fn ev100_of_factor(factor: f32) -> f32 {
         -(1.2 * factor).log2()
     }
+}
+
+/// The bounds and speeds of [`Exposure::Automatic`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Metering {
+    /// The lowest exposure value, before compensation. Anything darker looks dark.
+    pub min_ev100: f32,
+    /// The highest exposure value, before compensation. Anything brighter looks bright.
+    pub max_ev100: f32,
+    /// How fast the picture recovers on walking into light: about two thirds of the change are made
+    /// up in one over this many seconds. 0 holds the exposure, and infinity follows at once.
+    pub speed_to_light: f32,
+    /// The same, on walking into the dark.
+    pub speed_to_dark: f32,
+}
+
+impl Default for Metering {
+    /// Wide enough for a candle in a scene modelled in millimetres, and for the sun.
+    fn default() -> Self {
+        Self { min_ev100: -40.0, max_ev100: 40.0, speed_to_light: 3.0, speed_to_dark: 1.5 }
+    }
+}
+
+/// A curve from exposed radiance to the display.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
+pub enum ToneMap {
+    /// Film-like contrast. Bright red turns orange, and bright blue lilac.
+    Aces,
+    /// Soft contrast. Bright colours go to white, with little change of hue.
+    Agx,
+    /// Khronos PBR Neutral: base colours show as they are, and no hue changes.
+    PbrNeutral,
+}
+
+impl ToneMap {
+    /// Every curve.
+    pub const ALL: [Self; 3] = [Self::Aces, Self::Agx, Self::PbrNeutral];
 }
 
 /// A gradient sky, in linear cd/m². It lights surfaces as two hemispheres.

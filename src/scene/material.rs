@@ -34,6 +34,8 @@ pub struct Material {
     pub occlusion_strength: f32,
     /// Scales a dielectric's specular reflection. 0 gives pure Lambert.
     pub specular: f32,
+    /// Tints a dielectric's reflection head on, where white reflects 4%. It may exceed 1.
+    pub specular_color: Vec3,
     /// What alpha does.
     pub alpha: AlphaMode,
     /// Whether back faces are drawn.
@@ -50,6 +52,8 @@ pub struct Material {
     pub occlusion_texture: Option<TextureSlot>,
     /// sRGB colour.
     pub emissive_texture: Option<TextureSlot>,
+    /// `specular_color` in sRGB, and `specular` in alpha.
+    pub specular_texture: Option<TextureSlot>,
 }
 
 impl Default for Material {
@@ -62,6 +66,7 @@ impl Default for Material {
             normal_scale: 1.0,
             occlusion_strength: 1.0,
             specular: 1.0,
+            specular_color: Vec3::ONE,
             alpha: AlphaMode::Opaque,
             two_sided: false,
             unlit: false,
@@ -70,19 +75,21 @@ impl Default for Material {
             normal_texture: None,
             occlusion_texture: None,
             emissive_texture: None,
+            specular_texture: None,
         }
     }
 }
 
 impl Material {
-    /// The base colour, metallic-roughness, normal, occlusion and emissive slots, in that order.
-    pub fn texture_slots(&self) -> [Option<&TextureSlot>; 5] {
+    /// The base colour, metallic-roughness, normal, occlusion, emissive and specular slots, in that order.
+    pub fn texture_slots(&self) -> [Option<&TextureSlot>; 6] {
         [
             &self.base_color_texture,
             &self.metallic_roughness_texture,
             &self.normal_texture,
             &self.occlusion_texture,
             &self.emissive_texture,
+            &self.specular_texture,
         ]
         .map(Option::as_ref)
     }
@@ -95,6 +102,7 @@ impl Material {
         ensure_finite(self.normal_scale.is_finite(), "the normal scale")?;
         ensure_finite(self.occlusion_strength.is_finite(), "the occlusion strength")?;
         ensure_finite(self.specular.is_finite(), "the specular factor")?;
+        ensure_finite(self.specular_color.is_finite(), "the specular colour")?;
         if let AlphaMode::Mask(cutoff) = self.alpha {
             ensure_finite(cutoff.is_finite(), "the alpha cutoff")?;
         }

@@ -1,12 +1,11 @@
 use std::sync::Arc;
 
 use glam::Affine3A;
-use rayon::prelude::*;
 use slotmap::{DenseSlotMap, SlotMap, new_key_type};
 
 use super::error::ensure_finite;
 use super::{Aabb, Asset, Material, Mesh, Revision, SceneError, Texture};
-use crate::light::LightSet;
+use crate::{jobs::Workers, light::LightSet};
 
 /// Fewer instances than this take less time to update than a thread takes to wake.
 const FEWEST_SHARED: usize = 4096;
@@ -256,14 +255,17 @@ impl Scene {
     ) -> Result<(), SceneError> {
         puffin::profile_function!();
         let (handles, instances) = self.instances.as_mut_slices();
-        let share = if instances.len() < FEWEST_SHARED { FEWEST_SHARED } else { INSTANCES_PER_JOB };
-        let all = handles.par_iter().zip(instances).with_min_len(share);
-        all.map(|(&handle, instance)| {
-            let mut transform = instance.world_from_mesh;
-            update(handle, &mut transform);
-            check_transform(&transform).map(|()| instance.world_from_mesh = transform)
-        })
-        .reduce(|| Ok(()), Result::and)
+        let workers = Workers::Current.when(instances.len() >= FEWEST_SHARED);
+        let shares = handles.chunks(INSTANCES_PER_JOB).zip(instances.chunks_mut(INSTANCES_PER_JOB));
+        let outcomes = workers.map(shares, |(handles, instances)| {
+            let moves = handles.iter().zip(instances).map(|(&handle, instance)| {
+                let mut transform = instance.world_from_mesh;
+                update(handle, &mut transform);
+                check_transform(&transform).map(|()| instance.world_from_mesh = transform)
+            });
+            moves.fold(Ok(()), Result::and)
+        });
+        outcomes.into_iter().collect()
     }
 
     /// The instance, unless it was removed.

@@ -2,12 +2,12 @@
 //! so turning the camera does not resize it, and it moves by whole texels.
 
 use glam::{DMat4, DVec3, DVec4, Mat3, UVec2, Vec3, Vec4};
-use rayon::prelude::*;
 
 use super::{AtlasPlan, Map, Redraw};
 use crate::{
     Camera,
     gpu::Rect,
+    jobs::Workers,
     render::{Shadows, instances::Instances},
     scene::Aabb,
 };
@@ -194,6 +194,7 @@ impl Cascades {
         splits: &CascadeSplits,
         settings: &Shadows,
         instances: &Instances,
+        workers: Workers,
     ) -> AtlasPlan {
         puffin::profile_scope!("cascades");
         let held = std::mem::take(&mut self.0);
@@ -219,10 +220,9 @@ impl Cascades {
                 instances.casters.select(&instances.bounds, |bounds| map.volume.touches(bounds));
             ((placement, map), Some(Redraw { view: index, casters }))
         };
-        let jobs =
-            (0..splits.count).into_par_iter().with_min_len(instances.casters.lists_per_job());
+        let planned = workers.map(0..splits.count, plan_one);
         let redraws: Vec<_>;
-        (self.0, redraws) = jobs.map(plan_one).unzip();
+        (self.0, redraws) = planned.into_iter().unzip();
         AtlasPlan {
             size: Self::atlas_size(settings),
             views: self.0.iter().map(|(_, map)| map.view).collect(),

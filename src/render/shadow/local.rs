@@ -3,11 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use glam::{Mat4, UVec2, Vec3, Vec3A, Vec4};
-use rayon::prelude::*;
 
 use super::{AtlasPlan, Map, Redraw, ShadowView, atlas::Atlas};
 use crate::{
     Frustum, Light, LightHandle, LightKind, Projection, View,
+    jobs::Workers,
     render::{culling::Bounds, instances::Instances, request::Request},
 };
 
@@ -252,17 +252,16 @@ impl LocalShadows {
     }
 
     /// Also returns how many lights have a map to redraw.
-    pub fn plan(&mut self, instances: &Instances, first_view: u32) -> (AtlasPlan, usize) {
+    pub fn plan(
+        &mut self,
+        instances: &Instances,
+        first_view: u32,
+        workers: Workers,
+    ) -> (AtlasPlan, usize) {
         puffin::profile_scope!("local shadows");
         let (first_views, atlas_size) = (self.first_views(first_view), self.atlas.size);
-        let lights_per_job = if self.lights_to_cull_for(instances) > 0 {
-            instances.casters.lists_per_job()
-        } else {
-            usize::MAX
-        };
-        let jobs = self.shadowed.par_iter_mut().zip(first_views).with_min_len(lights_per_job);
-        let redraws: Vec<_> =
-            jobs.map(|(held, view)| held.redraws(instances, view, atlas_size)).collect();
+        let jobs = self.shadowed.iter_mut().zip(first_views);
+        let redraws = workers.map(jobs, |(held, view)| held.redraws(instances, view, atlas_size));
         let redrawn = redraws.iter().filter(|redraws| !redraws.is_empty()).count();
         let views = |held: &Shadowed| {
             let strength = held.strength;

@@ -19,12 +19,11 @@ use super::{
     draws::{DrawItem, DrawLists, Style},
     graph::Graph,
     instances::Instances,
-    jobs::join_if,
     pipelines::Variant,
     request::Request,
     shaders::Defines,
 };
-use crate::{gpu::*, scene::Topology};
+use crate::{gpu::*, jobs::Workers, scene::Topology};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -195,14 +194,20 @@ impl ShadowMaps {
             >= 2 * instances.casters.lists_per_job()
     }
 
-    pub fn plan(&mut self, request: &Request, instances: &Instances) -> ShadowPlan {
+    pub fn plan(
+        &mut self,
+        request: &Request,
+        instances: &Instances,
+        workers: Workers,
+    ) -> ShadowPlan {
         self.choose(request, instances);
         let direction = request
             .scene
             .lights
             .main_directional()
             .map_or(Vec3::NEG_Y, |(_, light)| light.direction);
-        let (camera, is_large) = (&request.view.camera, self.has_much_to_cull(instances));
+        let (camera, workers) =
+            (&request.view.camera, workers.when(self.has_much_to_cull(instances)));
         let cascades = || {
             self.cascades.plan(
                 camera,
@@ -210,10 +215,11 @@ impl ShadowMaps {
                 &self.splits,
                 &request.settings.shadows,
                 instances,
+                workers,
             )
         };
-        let local = || self.local.plan(instances, self.splits.count);
-        let (cascades, (local, lights_redrawn)) = join_if(is_large, cascades, local);
+        let local = || self.local.plan(instances, self.splits.count, workers);
+        let (cascades, (local, lights_redrawn)) = workers.beside(cascades, local);
         ShadowPlan {
             atlases: [cascades, local],
             lights_redrawn,
