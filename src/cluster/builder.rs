@@ -80,7 +80,7 @@ impl ClusterBuilder {
     }
 
     /// Sets the pool that helps with large builds; `None` is rayon's current one. With a pool of
-    /// one thread every build runs on the caller. A busy pool never holds up cull to merge.
+    /// one thread every build runs on the caller. A busy pool never holds up a build.
     pub fn set_pool(&mut self, pool: Option<Arc<ThreadPool>>) {
         if pool.as_ref().map(Arc::as_ptr) != self.core.crew.pool.as_ref().map(Arc::as_ptr) {
             self.core.crew.resize(1);

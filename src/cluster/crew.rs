@@ -15,7 +15,7 @@ use crossbeam::utils::CachePadded;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::ClusterError;
-use crate::jobs::spin_until;
+use crate::jobs::{Workers, spin_until};
 
 /// More threads than this cost more to coordinate than they bring.
 const MAX_SEATS: usize = 32;
@@ -123,7 +123,7 @@ pub(super) struct Crew<J> {
 
 impl<J: Jobs> Crew<J> {
     pub fn threads(&self) -> usize {
-        self.pool.as_ref().map_or_else(rayon::current_num_threads, |p| p.current_num_threads())
+        Workers::of(self.pool.as_deref()).threads()
     }
 
     /// The threads that may take part in a stage, the caller included.
@@ -182,12 +182,9 @@ impl<J: Jobs> Crew<J> {
         self.run(work, (1..=seats).map(|seat| (seat * count).div_ceil(seats)));
     }
 
-    /// Runs ordinary rayon code in the pool, which the helpers leave first.
-    pub fn install(&mut self, work: impl FnOnce() + Send) {
+    /// Sends the helpers back to their pool, and returns it for an ordinary loop.
+    pub fn dismiss(&mut self) -> Workers<'_> {
         self.resize(1);
-        match &self.pool {
-            Some(pool) => pool.install(work),
-            None => work(),
-        }
+        Workers::of(self.pool.as_deref())
     }
 }

@@ -4,7 +4,6 @@ use std::ops::Deref;
 use std::time::{Duration, Instant};
 
 use bytemuck::{Pod, Zeroable};
-use rayon::prelude::*;
 
 use super::builder::Core;
 use super::pack::{self, Packer};
@@ -160,11 +159,9 @@ impl Assignment<'_> {
         if stats.threads == 1 || local.len() < 4 * pack::JOB_LIGHTS {
             return packer.pack(0, local);
         }
-        crew.install(|| {
-            local.par_chunks_mut(pack::JOB_LIGHTS).enumerate().for_each(|(job, out)| {
-                puffin::profile_scope!("pack job");
-                packer.pack(job * pack::JOB_LIGHTS, out);
-            });
+        crew.dismiss().for_each(local.chunks_mut(pack::JOB_LIGHTS).enumerate(), |(job, out)| {
+            puffin::profile_scope!("pack job");
+            packer.pack(job * pack::JOB_LIGHTS, out);
         });
     }
 

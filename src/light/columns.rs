@@ -4,9 +4,9 @@
 use std::sync::Arc;
 
 use glam::Vec3;
-use rayon::prelude::*;
 
 use super::{GpuLight, Light, LightHandle, LightKind};
+use crate::jobs::Workers;
 
 /// Rows in one job of a column update: enough to pay for waking a thread.
 const UPDATE_ROWS: usize = 4096;
@@ -195,27 +195,30 @@ impl Columns {
         }
     }
 
-    pub(super) fn update_positions(&mut self, update: impl Fn(u32, Vec3) -> Vec3 + Sync) {
+    /// `keys` picks the column that tells `update` which light it has.
+    pub(super) fn update_positions<K: Copy + Sync>(
+        &mut self,
+        keys: impl FnOnce(&Details) -> &[K],
+        update: impl Fn(K, Vec3) -> Vec3 + Sync,
+    ) {
         let Bounds { x, y, z, .. } = Arc::make_mut(&mut self.bounds);
-        let tags = &self.details.tag;
-        let job = |(x, y, z, tags): (&mut [f32], &mut [f32], &mut [f32], &[u32])| {
+        let [x, y, z] = [x, y, z].map(|axis| axis.chunks_mut(UPDATE_ROWS));
+        let jobs = x.zip(y).zip(z).zip(keys(&self.details).chunks(UPDATE_ROWS));
+        Workers::Current.for_each(jobs, |(((x, y), z), keys)| {
             puffin::profile_scope!("update positions");
-            for (((x, y), z), &tag) in x.iter_mut().zip(y).zip(z).zip(tags) {
-                (*x, *y, *z) = update(tag, Vec3::new(*x, *y, *z)).into();
+            for (((x, y), z), &key) in x.iter_mut().zip(y).zip(z).zip(keys) {
+                (*x, *y, *z) = update(key, Vec3::new(*x, *y, *z)).into();
             }
-        };
-        if tags.len() <= UPDATE_ROWS {
-            return job((x, y, z, tags));
-        }
-        let [x, y, z] = [x, y, z].map(|axis| axis.par_chunks_mut(UPDATE_ROWS));
-        (x, y, z, tags.par_chunks(UPDATE_ROWS)).into_par_iter().for_each(job);
+        });
     }
 
     pub(super) fn update_directions(&mut self, update: impl Fn(u32, Vec3) -> Vec3 + Sync) {
-        let cones = &mut Arc::make_mut(&mut self.bounds).cone;
-        let rows = (&mut self.details.description, &mut self.details.template, cones);
-        rows.into_par_iter().with_min_len(UPDATE_ROWS).for_each(
-            |(light, Template(template), cone)| {
+        let cones = Arc::make_mut(&mut self.bounds).cone.chunks_mut(UPDATE_ROWS);
+        let lights = self.details.description.chunks_mut(UPDATE_ROWS);
+        let jobs = lights.zip(self.details.template.chunks_mut(UPDATE_ROWS)).zip(cones);
+        Workers::Current.for_each(jobs, |((lights, templates), cones)| {
+            puffin::profile_scope!("update directions");
+            for ((light, Template(template)), cone) in lights.iter_mut().zip(templates).zip(cones) {
                 if template.kind() == GpuLight::SPOT {
                     let direction = update(light.tag, light.direction);
                     if let Some(unit) = direction.try_normalize() {
@@ -223,8 +226,8 @@ impl Columns {
                         unit.write_to_slice(cone);
                     }
                 }
-            },
-        );
+            }
+        });
     }
 }
 

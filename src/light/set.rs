@@ -14,6 +14,14 @@ pub struct LightHandle {
     generation: NonZeroU32,
 }
 
+impl LightHandle {
+    /// The light's slot, for keeping data about lights in a plain array. It stays the same for as
+    /// long as the light is in the set, and goes to a later light after that, so slots stay dense.
+    pub fn index(self) -> usize {
+        self.slot as usize
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 enum Place {
     Free,
@@ -98,7 +106,7 @@ impl LightSet {
         self.detach(handle);
         // A slot that has used up its generations is retired, so no old handle ever matches again.
         if let Some(next) = handle.generation.checked_add(1) {
-            self.slots[handle.slot as usize].generation = next;
+            self.slots[handle.index()].generation = next;
             self.free.push(handle.slot);
         }
         Ok(light)
@@ -172,14 +180,22 @@ impl LightSet {
         Ok(())
     }
 
-    /// Moves every local light to `update(tag, position)`, on rayon's current pool if there are
-    /// many. Builds skip and count a light whose position is not finite.
+    /// Moves every local light to `update(tag, position)`. If there are many, the idle threads of
+    /// rayon's current pool help. Builds skip and count a light whose position is not finite.
     pub fn update_positions(&mut self, update: impl Fn(u32, Vec3) -> Vec3 + Sync) {
-        self.local.update_positions(update);
+        self.local.update_positions(|details| &details.tag, update);
     }
 
-    /// Turns every spot to `update(tag, direction)`, on rayon's current pool if there are many. A
-    /// spot that is given a zero or non-finite direction stays as it was.
+    /// As [`Self::update_positions`], with `update(handle, position)`.
+    pub fn update_positions_by_handle(
+        &mut self,
+        update: impl Fn(LightHandle, Vec3) -> Vec3 + Sync,
+    ) {
+        self.local.update_positions(|details| &details.handle, update);
+    }
+
+    /// Turns every spot to `update(tag, direction)`, with the same help as [`Self::update_positions`].
+    /// A spot that is given a zero or non-finite direction stays as it was.
     pub fn update_spot_directions(&mut self, update: impl Fn(u32, Vec3) -> Vec3 + Sync) {
         self.revise();
         self.local.update_directions(update);
@@ -228,7 +244,7 @@ impl LightSet {
     }
 
     fn place(&self, handle: LightHandle) -> Place {
-        let slot = self.slots.get(handle.slot as usize);
+        let slot = self.slots.get(handle.index());
         slot.filter(|slot| slot.generation == handle.generation).map_or(Place::Free, |s| s.place)
     }
 
@@ -249,7 +265,7 @@ impl LightSet {
             self.set_caster(handle, light.enabled && light.casts_shadow);
         } else {
             let index = self.directional.len() as u32;
-            self.slots[handle.slot as usize].place = Place::Directional(index);
+            self.slots[handle.index()].place = Place::Directional(index);
             self.directional.push(Directional { handle, light: *light, added: self.revision });
         }
     }
@@ -260,17 +276,17 @@ impl LightSet {
             Place::Directional(index) => {
                 self.directional.swap_remove(index as usize);
                 if let Some(moved) = self.directional.get(index as usize) {
-                    self.slots[moved.handle.slot as usize].place = Place::Directional(index);
+                    self.slots[moved.handle.index()].place = Place::Directional(index);
                 }
             }
             Place::Free => {}
         }
         self.set_caster(handle, false);
-        self.slots[handle.slot as usize].place = Place::Free;
+        self.slots[handle.index()].place = Place::Free;
     }
 
     fn set_caster(&mut self, handle: LightHandle, casts: bool) {
-        let index = &mut self.slots[handle.slot as usize].caster;
+        let index = &mut self.slots[handle.index()].caster;
         if casts && *index == NOT_A_CASTER {
             *index = self.casters.len() as u32;
             self.casters.push(handle);
@@ -278,14 +294,14 @@ impl LightSet {
             let index = std::mem::replace(index, NOT_A_CASTER);
             self.casters.swap_remove(index as usize);
             if let Some(moved) = self.casters.get(index as usize) {
-                self.slots[moved.slot as usize].caster = index;
+                self.slots[moved.index()].caster = index;
             }
         }
     }
 }
 
 fn track_rows(slots: &mut [Slot]) -> impl FnMut(LightHandle, usize) {
-    |handle, row| slots[handle.slot as usize].place = Place::Local(row as u32)
+    |handle, row| slots[handle.index()].place = Place::Local(row as u32)
 }
 
 impl Clone for LightSet {

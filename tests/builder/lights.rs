@@ -170,3 +170,20 @@ fn a_failed_edit_is_reported_and_loses_no_other() {
     assert_eq!(queue.drain_into(&mut set), Err(LightError::StaleHandle));
     assert_eq!(set.get(added.handle().unwrap()), Ok(point(Vec3::X, 1.0)));
 }
+
+#[test]
+fn a_handles_index_is_stable_and_dense() {
+    let mut lights = LightSet::new();
+    let sun = Light::directional(Vec3::NEG_Y, Vec3::ONE, 1.0);
+    let lamp = Light::point(Vec3::ZERO, Vec3::ONE, 1.0);
+    let handles = [lamp, sun, lamp, lamp].map(|light| lights.add(light).unwrap());
+    assert_eq!(handles.map(|handle| handle.index()), [0, 1, 2, 3]);
+
+    // Both of these move other lights to other rows.
+    lights.remove(handles[0]).unwrap();
+    lights.set_enabled(handles[3], false).unwrap();
+    assert_eq!(lights.add(lamp).unwrap().index(), 0);
+    lights.update_positions_by_handle(|handle, _| Vec3::splat(handle.index() as f32));
+    assert_eq!(lights.get(handles[2]).unwrap().position, Vec3::splat(2.0));
+    assert_eq!(lights.get(handles[3]).unwrap().position, Vec3::splat(3.0));
+}

@@ -1,6 +1,7 @@
 //! Tests of cameras, lights and the cluster builder. None needs a GPU.
 
 mod budget;
+mod busy_pool;
 mod camera;
 mod check;
 mod forward;
