@@ -11,7 +11,10 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use clap::Parser;
+use clap::{
+    Parser,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
 use froxel::{
     Budget, Renderer, RendererOptions, Stage,
     glam::UVec2,
@@ -52,11 +55,16 @@ struct Args {
     #[arg(long, value_name = "N")]
     threads: Option<usize>,
     /// [default: Vulkan, else OpenGL]
-    #[arg(long, value_enum)]
+    #[arg(long, value_parser = backend_parser())]
     backend: Option<Backend>,
     /// Saves a puffin capture
     #[arg(long, value_name = "FILE.puffin")]
     profile: Option<PathBuf>,
+}
+
+fn backend_parser() -> impl TypedValueParser<Value = Backend> {
+    PossibleValuesParser::new(["vulkan", "gl"])
+        .map(|word| if word == "gl" { Backend::Gl } else { Backend::Vulkan })
 }
 
 fn main() -> Result<()> {

@@ -10,10 +10,12 @@ use froxel::{
     render::Backend,
 };
 
+use crate::words::{BACKENDS, one_of};
+
 #[derive(clap::Args)]
 pub struct Args {
     /// Asks only this back end
-    #[arg(long, value_enum)]
+    #[arg(long, value_parser = one_of(BACKENDS))]
     backend: Option<Backend>,
 }
 

@@ -10,6 +10,7 @@ mod render;
 mod shader;
 mod verify;
 mod view;
+mod words;
 
 use std::{io::Write, process::ExitCode};
 

@@ -8,12 +8,16 @@ use froxel::{
     glam::UVec2,
     light::MAX_LOCAL_LIGHTS,
     render::{
-        Backend, DebugView, EnvironmentMap, Exposure, Fog, RenderError, Shading, ValidationLog,
+        Backend, DebugView, EnvironmentMap, Exposure, Fog, RenderError, Shading, ToneMap,
+        ValidationLog,
     },
     viewer::Recipe,
 };
 
-use crate::profile::Capture;
+use crate::{
+    profile::Capture,
+    words::{BACKENDS, DEBUG_VIEWS, SHADINGS, TONE_MAPS, one_of},
+};
 
 /// A fault in the command line that only shows once the scene is loaded.
 #[derive(Debug, thiserror::Error)]
@@ -58,11 +62,14 @@ pub struct Options {
     #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = parse_size, help_heading = "Picture")]
     pub size: UVec2,
     /// How pixels find their lights
-    #[arg(long, value_enum, default_value = "deferred", help_heading = "Picture")]
+    #[arg(long, value_parser = one_of(SHADINGS), default_value = "deferred", help_heading = "Picture")]
     shading: Shading,
     /// A fixed exposure [default: automatic]
     #[arg(long, value_name = "EV100", allow_negative_numbers = true, value_parser = within(-40.0..=40.0f32), help_heading = "Picture")]
     exposure: Option<f32>,
+    /// The curve from exposed radiance to the display
+    #[arg(long, value_name = "CURVE", value_parser = one_of(TONE_MAPS), default_value = "aces", help_heading = "Picture")]
+    tone_map: ToneMap,
     /// Scales the sky and the default sun; 0 leaves only the scene's lights
     #[arg(long, value_name = "FACTOR", default_value_t = 1.0, value_parser = within(0.0..=1e9f32), help_heading = "Picture")]
     ambient: f32,
@@ -88,11 +95,11 @@ pub struct Options {
     #[arg(long, value_name = "N", default_value_t = 8, value_parser = within(1..=256u32), help_heading = "Picture")]
     samples: u32,
     /// Shows one of the frame's inputs in place of the picture
-    #[arg(long, value_name = "VIEW", value_enum, help_heading = "Picture")]
+    #[arg(long, value_name = "VIEW", value_parser = one_of(DEBUG_VIEWS), help_heading = "Picture")]
     debug_view: Option<DebugView>,
 
     /// [default: Vulkan, else OpenGL; a real GPU before a software one]
-    #[arg(long, value_enum, help_heading = "Device")]
+    #[arg(long, value_parser = one_of(BACKENDS), help_heading = "Device")]
     backend: Option<Backend>,
     /// A folder of .wgsl files that replace the built-in ones of the same names
     #[arg(long, value_name = "DIR", help_heading = "Device")]
@@ -191,6 +198,7 @@ impl Options {
             budget,
             exposure: self.exposure.map_or(look.exposure, Exposure::Ev100),
             environment: self.env.as_ref().map(EnvironmentMap::load).transpose()?.map(Arc::new),
+            tone_map: self.tone_map,
             ambient: self.ambient,
             fog: self
                 .fog

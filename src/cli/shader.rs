@@ -6,10 +6,12 @@ use anyhow::Result;
 use clap::builder::PossibleValuesParser;
 use froxel::render::{ShadingLanguage, built_in_shaders, cluster_module};
 
+use crate::words::{LANGUAGES, one_of};
+
 #[derive(clap::Args)]
 pub struct Args {
     /// The language to print the cluster lookup and the falloff in
-    #[arg(value_enum, default_value = "wgsl")]
+    #[arg(value_parser = one_of(LANGUAGES), default_value = "wgsl")]
     language: ShadingLanguage,
     /// Prints this built-in shader instead, as a start for an override
     #[arg(long, value_name = "NAME", conflicts_with = "language", value_parser = PossibleValuesParser::new(built_in_shaders().map(|(name, _)| name)))]

@@ -8,7 +8,7 @@ use glam::Vec3;
 use super::show::{Knobs, MOST_LIGHTS, SHADINGS};
 use crate::{
     Settings,
-    render::{DebugView, Exposure, Fog, FrameReport},
+    render::{DebugView, Exposure, Fog, FrameReport, ToneMap},
 };
 
 /// A slider that leaves alone a value that came from the command line or a file.
@@ -112,6 +112,8 @@ pub fn picture(ui: &mut Ui, settings: &mut Settings, latest: Option<&FrameReport
         Exposure::Automatic { compensation } => slider(compensation, -6.0..=6.0, "stops"),
         Exposure::Ev100(ev100) => slider(ev100, -10.0..=20.0, "EV100"),
     });
+    let curves = ToneMap::ALL.map(|curve| (curve, format!("{curve:?}")));
+    choose(ui, "tone map", &mut settings.tone_map, curves);
     ui.add(slider(&mut settings.bloom, 0.0..=0.5, "bloom"));
     ui.checkbox(&mut settings.anti_aliasing, "Temporal anti-aliasing");
 }
