@@ -14,6 +14,8 @@ pub mod camera;
 pub mod cluster;
 mod jobs;
 pub mod light;
+#[cfg_attr(not(feature = "scene"), allow(dead_code))]
+mod non_exhaustive;
 
 pub use camera::{Camera, CameraError, DepthConvention, Frustum, Projection, View};
 pub use cluster::{
@@ -24,6 +26,8 @@ pub use light::{
     ForwardLightBlock, GpuLight, Light, LightError, LightHandle, LightKind, LightQueue, LightSet,
 };
 
+#[cfg(feature = "scene")]
+mod raster;
 #[cfg(feature = "scene")]
 pub mod scene;
 #[cfg(feature = "scene")]

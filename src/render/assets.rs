@@ -8,7 +8,6 @@ use std::{
 
 use bytemuck::{Pod, Zeroable};
 use glam::{UVec2, Vec3, Vec4};
-use slotmap::SecondaryMap;
 
 use super::{context::Gpu, culling::Bounds};
 use crate::{gpu::*, scene::*};
@@ -110,8 +109,8 @@ type TextureKey = (Option<Revision>, bool);
 
 #[derive(Default)]
 pub(super) struct Assets {
-    pub meshes: SecondaryMap<MeshHandle, GpuMesh>,
-    pub materials: SecondaryMap<MaterialHandle, GpuMaterial>,
+    pub meshes: HashMap<MeshHandle, GpuMesh>,
+    pub materials: HashMap<MaterialHandle, GpuMaterial>,
     textures: HashMap<TextureKey, Owned<TextureId>>,
     revision: Revision,
     deformed: Vec<MeshHandle>,
@@ -121,19 +120,19 @@ impl Assets {
     /// Frees what the scene no longer has, and uploads what is new.
     pub fn sync(&mut self, gpu: &mut Gpu, scene: &Scene) -> Result<(), GpuError> {
         for handle in self.deformed.drain(..) {
-            self.meshes[handle].previous = None;
+            self.meshes.entry(handle).and_modify(|mesh| mesh.previous = None);
         }
         if self.revision == scene.assets_revision() && self.revision != Revision::default() {
             return Ok(());
         }
         puffin::profile_scope!("upload assets");
         self.revision = Revision::default();
-        self.meshes.retain(|handle, _| scene.mesh(handle).is_some());
-        self.materials.retain(|handle, held| {
+        self.meshes.retain(|&handle, _| scene.mesh(handle).is_some());
+        self.materials.retain(|&handle, held| {
             scene.material(handle).map(Asset::revision) == Some(held.revision)
         });
         for (handle, mesh) in scene.meshes() {
-            if self.meshes.get(handle).is_some_and(|held| held.revision == mesh.revision()) {
+            if self.meshes.get(&handle).is_some_and(|held| held.revision == mesh.revision()) {
                 continue;
             }
             let mut uploaded = upload_mesh(gpu, mesh)?;
@@ -141,14 +140,14 @@ impl Assets {
                 4 * u64::from(uploaded.elements.end) <= gpu.device.info().max_storage_buffer_size;
             let before = self
                 .meshes
-                .remove(handle)
+                .remove(&handle)
                 .filter(|held| held.elements == uploaded.elements && fits_shader);
             uploaded.previous = before.map(|held| held.geometry);
             self.deformed.extend(uploaded.previous.is_some().then_some(handle));
             self.meshes.insert(handle, uploaded);
         }
         for (handle, material) in scene.materials() {
-            if !self.materials.contains_key(handle) {
+            if !self.materials.contains_key(&handle) {
                 let uploaded = self.upload_material(gpu, scene, material)?;
                 self.materials.insert(handle, uploaded);
             }

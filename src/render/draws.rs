@@ -54,8 +54,8 @@ impl DrawLists<'_> {
                 continue;
             }
             let end = self.items.len() as u32;
-            let mesh = &self.assets.meshes[batch.mesh];
-            let material = batch.material.map(|material| &self.assets.materials[material]);
+            let mesh = &self.assets.meshes[&batch.mesh];
+            let material = batch.material.map(|material| &self.assets.materials[&material]);
             let previous = mesh.previous.as_ref().filter(|_| style.defines.has(Defines::MOTION));
             let blend = match batch.coverage {
                 // Alpha marks what tone mapping applies to.

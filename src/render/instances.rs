@@ -124,7 +124,7 @@ fn casts(drawn: &Option<Drawn>) -> bool {
 impl Drawn {
     fn new(handle: InstanceHandle, instance: &Instance, assets: &Assets) -> Option<Self> {
         let (mesh, material) =
-            (&assets.meshes[instance.mesh], &assets.materials[instance.material]);
+            (&assets.meshes[&instance.mesh], &assets.materials[&instance.material]);
         let blocks_light =
             mesh.topology == Topology::Triangles && material.coverage != Coverage::Blend;
         (instance.visible && !mesh.elements.is_empty()).then(|| Self {
@@ -169,7 +169,7 @@ impl Changes {
             self.reorder |= place(&now) != place(held);
             self.casters.extend(casts(held).then_some(*bounds));
             *bounds = now.as_ref().map_or(Bounds::EMPTY, |now| {
-                assets.meshes[now.batch.mesh].bounds.transformed(&now.world_from_mesh)
+                assets.meshes[&now.batch.mesh].bounds.transformed(&now.world_from_mesh)
             });
             self.casters.extend(casts(&now).then_some(*bounds));
             *held = now;

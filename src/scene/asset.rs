@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 pub struct Revision(u64);
 
 impl Revision {
-    pub(super) fn next() -> Self {
+    pub(crate) fn next() -> Self {
         // Zero is the default, which stands for a scene that never had an asset.
         static NEXT: AtomicU64 = AtomicU64::new(1);
         Self(NEXT.fetch_add(1, Ordering::Relaxed))
@@ -29,6 +29,13 @@ impl<T> Asset<T> {
     /// The key for a copy of this content, such as the one on the GPU.
     pub fn revision(&self) -> Revision {
         self.revision
+    }
+
+    /// Dead once no scene holds the content any more.
+    #[cfg(feature = "render")]
+    #[allow(dead_code)]
+    pub(crate) fn watch(&self) -> std::sync::Weak<T> {
+        Arc::downgrade(&self.content)
     }
 }
 

@@ -1,11 +1,14 @@
-use super::{Stage, Texture, Topology};
+use crate::raster::Topology;
+
+pub(super) const MAX_TEXTURE_SIZE: u32 = 16_384;
+pub(crate) const MAX_SCATTERED_INSTANCES: usize = 1 << 20;
 
 /// Why a scene, mesh or texture refused its input. The refused call changes nothing.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum SceneError {
-    /// The handle's object was removed.
-    #[error("the {0} handle is stale: its {0} was removed")]
+    /// The handle's object was removed, or is another scene's.
+    #[error("the {0} handle is stale: its {0} was removed, or belongs to another scene")]
     Stale(&'static str),
     /// An asset cannot be removed while something refers to it.
     #[error("the {asset} cannot be removed while {user} still uses it")]
@@ -35,7 +38,7 @@ pub enum SceneError {
         topology: Topology,
     },
     /// A texture has no pixels, or is too large.
-    #[error("a {width}x{height} texture is outside the limit of 1 to {} a side", Texture::MAX_SIZE)]
+    #[error("a {width}x{height} texture is outside the limit of 1 to {MAX_TEXTURE_SIZE} a side")]
     TextureSize {
         /// The width asked for.
         width: u32,
@@ -53,8 +56,8 @@ pub enum SceneError {
     /// A texture slot names a UV set that vertices do not have.
     #[error("UV set {0} does not exist: vertices have sets 0 and 1")]
     UvSet(u8),
-    /// More scattered instances were asked for than [`Stage::MAX_SCATTERED_INSTANCES`].
-    #[error("{0} scattered instances are past the limit of {max}", max = Stage::MAX_SCATTERED_INSTANCES)]
+    /// More scattered instances were asked for than `Stage::MAX_SCATTERED_INSTANCES`.
+    #[error("{0} scattered instances are past the limit of {MAX_SCATTERED_INSTANCES}")]
     TooManyInstances(usize),
 }
 

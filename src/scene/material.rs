@@ -2,9 +2,11 @@ use glam::{Vec3, Vec4};
 
 use super::error::ensure_finite;
 use super::{SceneError, TextureSlot};
+use crate::non_exhaustive::NonExhaustive;
 
 /// What the base colour's alpha does.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub enum AlphaMode {
     /// Nothing.
     #[default]
@@ -54,6 +56,8 @@ pub struct Material {
     pub emissive_texture: Option<TextureSlot>,
     /// `specular_color` in sRGB, and `specular` in alpha.
     pub specular_texture: Option<TextureSlot>,
+    #[doc(hidden)]
+    pub _non_exhaustive: NonExhaustive,
 }
 
 impl Default for Material {
@@ -76,6 +80,7 @@ impl Default for Material {
             occlusion_texture: None,
             emissive_texture: None,
             specular_texture: None,
+            _non_exhaustive: NonExhaustive::NEW,
         }
     }
 }

@@ -3,6 +3,7 @@ use glam::Vec3;
 
 use super::error::ensure_finite;
 use super::{Aabb, SceneError};
+use crate::raster::Topology;
 
 /// One vertex, laid out as the GPU reads it.
 #[repr(C)]
@@ -25,17 +26,6 @@ impl Default for Vertex {
     fn default() -> Self {
         Self { color: [1.0; 4], ..Self::zeroed() }
     }
-}
-
-/// What a mesh's indices form.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Topology {
-    /// Three indices each, counter-clockwise seen from the front.
-    Triangles,
-    /// Two indices each.
-    Lines,
-    /// One index each.
-    Points,
 }
 
 /// Indexed geometry whose indices are in range and whose numbers are finite.

@@ -5,7 +5,6 @@ use std::f32::consts::{PI, TAU};
 use fastrand::Rng;
 use glam::{Affine3A, Mat3, Vec2, Vec3, vec3, vec4};
 use rayon::prelude::*;
-use slotmap::SecondaryMap;
 
 use super::stage::SCATTERED_TAG;
 use super::surfaces::{SurfacePoint, Surfaces};
@@ -178,8 +177,8 @@ impl Swarm {
 
 #[derive(Clone, Default)]
 pub struct ScatteredInstances {
-    /// Each instance's number and path.
-    orbits: SecondaryMap<InstanceHandle, (usize, Orbit)>,
+    /// Each instance's number and path, in its slot.
+    orbits: Vec<Option<(InstanceHandle, usize, Orbit)>>,
     size: f32,
     assets: Option<(MeshHandle, MaterialHandle)>,
 }
@@ -197,7 +196,7 @@ impl ScatteredInstances {
         scene: &mut Scene,
     ) -> Result<(), SceneError> {
         // What the game removed is already gone, and what it still uses must stay.
-        for (handle, _) in self.orbits.drain() {
+        for (handle, ..) in self.orbits.drain(..).flatten() {
             scene.remove_instance(handle).ok();
         }
         if let Some((mesh, material)) = self.assets.take() {
@@ -219,14 +218,17 @@ impl ScatteredInstances {
             let height = self.size * (1.0 + 3.0 * rng.f32());
             let orbit = Orbit::over(&surfaces.sample(rng), height, 4.0 * self.size, rng);
             let handle = scene.add_instance(Instance::new(mesh, material, Affine3A::IDENTITY))?;
-            self.orbits.insert(handle, (index, orbit));
+            self.orbits.resize(self.orbits.len().max(handle.index() + 1), None);
+            self.orbits[handle.index()] = Some((handle, index, orbit));
         }
         Ok(())
     }
 
     pub fn pose(&self, beat: &Beat, scene: &mut Scene) {
         let moved = scene.update_transforms(|handle, transform| {
-            if let Some(&(index, orbit)) = self.orbits.get(handle) {
+            if let Some(&Some((own, index, orbit))) = self.orbits.get(handle.index())
+                && own == handle
+            {
                 let (yaw, pitch) = (beat.of(index * 7), beat.of(index * 13));
                 let right = vec3(yaw.x, 0.0, -yaw.y);
                 let up = vec3(yaw.y * pitch.y, pitch.x, yaw.x * pitch.y);

@@ -43,7 +43,7 @@ pub struct Stage {
 
 impl Stage {
     /// The most instances that [`Self::scatter_instances`] makes.
-    pub const MAX_SCATTERED_INSTANCES: usize = 1 << 20;
+    pub const MAX_SCATTERED_INSTANCES: usize = super::MAX_SCATTERED_INSTANCES;
 
     /// A stage around a scene of your own, with no cameras.
     pub fn new(scene: Scene) -> Self {

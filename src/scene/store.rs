@@ -1,67 +1,32 @@
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use glam::Affine3A;
-use slotmap::{DenseSlotMap, SlotMap, new_key_type};
 
 use super::error::ensure_finite;
-use super::{Aabb, Asset, Material, Mesh, Revision, SceneError, Texture};
-use crate::{jobs::Workers, light::LightSet};
-
-/// Fewer instances than this take less time to update than a thread takes to wake.
-const FEWEST_SHARED: usize = 4096;
-const INSTANCES_PER_JOB: usize = 512;
-
-new_key_type! {
-    /// Names a mesh of one [`Scene`] and of its clones.
-    pub struct MeshHandle;
-    /// Names a texture of one [`Scene`] and of its clones.
-    pub struct TextureHandle;
-    /// Names a material of one [`Scene`] and of its clones.
-    pub struct MaterialHandle;
-    /// Names an instance of one [`Scene`] and of its clones.
-    pub struct InstanceHandle;
-}
-
-/// A mesh placed in the world with a material.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Instance {
-    /// The geometry.
-    pub mesh: MeshHandle,
-    /// The surface.
-    pub material: MaterialHandle,
-    /// The placement. It may scale, shear and mirror.
-    pub world_from_mesh: Affine3A,
-    /// A hidden instance is not drawn and casts no shadow.
-    pub visible: bool,
-    /// Whether it is drawn into shadow maps.
-    pub casts_shadow: bool,
-}
-
-impl Instance {
-    /// A visible instance that casts shadows.
-    pub fn new(mesh: MeshHandle, material: MaterialHandle, world_from_mesh: Affine3A) -> Self {
-        Self { mesh, material, world_from_mesh, visible: true, casts_shadow: true }
-    }
-}
-
-#[derive(Clone, Default)]
-struct Assets {
-    meshes: SlotMap<MeshHandle, Asset<Mesh>>,
-    textures: SlotMap<TextureHandle, Asset<Texture>>,
-    materials: SlotMap<MaterialHandle, Asset<Material>>,
-    revision: Revision,
-}
+use super::table::Table;
+use super::{
+    Aabb, Asset, Instance, InstanceHandle, Material, MaterialHandle, Mesh, MeshHandle, Revision,
+    SceneError, Texture, TextureHandle,
+};
+use crate::light::LightSet;
 
 /// Everything that a frame draws.
 ///
-/// Every handle that a scene holds is live: an asset cannot be removed while it is in use. Clones
-/// share their assets and `clone_from` reuses its allocations, so a snapshot a frame is cheap.
+/// Every handle that a scene holds is live: an asset cannot be removed while it is in use. Adding,
+/// changing or removing one thing costs the same in a scene of any size. Clones share their assets,
+/// and `clone_from` copies only what differs, so a snapshot a frame is cheap.
 #[derive(Default)]
 pub struct Scene {
     /// The lights.
     pub lights: LightSet,
-    assets: Arc<Assets>,
-    instances: DenseSlotMap<InstanceHandle, Instance>,
+    pub(crate) meshes: Table<MeshHandle, Asset<Mesh>>,
+    pub(crate) textures: Table<TextureHandle, Asset<Texture>>,
+    pub(crate) materials: Table<MaterialHandle, Asset<Material>>,
+    pub(crate) instances: Table<InstanceHandle, Instance>,
+    assets_revision: Revision,
+    /// Shared by clones. A renderer keeps its copy of the scene for as long as one of them lives.
+    pub(crate) lineage: Arc<()>,
 }
 
 impl Clone for Scene {
@@ -73,28 +38,32 @@ impl Clone for Scene {
 
     fn clone_from(&mut self, source: &Self) {
         self.lights.clone_from(&source.lights);
-        self.assets.clone_from(&source.assets);
-        self.instances.clone_from(&source.instances);
+        self.meshes.copy_from(&source.meshes);
+        self.textures.copy_from(&source.textures);
+        self.materials.copy_from(&source.materials);
+        self.instances.copy_from(&source.instances);
+        self.assets_revision = source.assets_revision;
+        self.lineage.clone_from(&source.lineage);
     }
 }
 
 impl Scene {
     /// Changes whenever a mesh, texture or material is added, changed or removed.
     pub fn assets_revision(&self) -> Revision {
-        self.assets.revision
+        self.assets_revision
     }
 
-    fn edit_assets(&mut self) -> &mut Assets {
-        let assets = Arc::make_mut(&mut self.assets);
-        assets.revision = Revision::next();
-        assets
+    fn new_asset<T>(&mut self, content: T) -> Asset<T> {
+        let asset = Asset::new(content);
+        self.assets_revision = asset.revision();
+        asset
     }
 
     /// The box around all visible instances, which is [`Aabb::EMPTY`] if there are none.
     pub fn bounds(&self) -> Aabb {
-        let visible = self.instances.values().filter(|instance| instance.visible);
+        let visible = self.instances().1.iter().filter(|instance| instance.visible);
         visible
-            .map(|i| self.assets.meshes[i.mesh].bounds().transformed(&i.world_from_mesh))
+            .filter_map(|i| Some(self.mesh(i.mesh)?.bounds().transformed(&i.world_from_mesh)))
             .fold(Aabb::EMPTY, Aabb::union)
     }
 }
@@ -104,35 +73,33 @@ impl Scene {
     /// Stores a mesh for instances to use.
     pub fn add_mesh(&mut self, mesh: Mesh) -> Result<MeshHandle, SceneError> {
         mesh.check_finite()?;
-        Ok(self.edit_assets().meshes.insert(Asset::new(mesh)))
+        let asset = self.new_asset(mesh);
+        Ok(self.meshes.insert(asset))
     }
 
     /// Replaces a mesh for all of its instances.
     pub fn set_mesh(&mut self, handle: MeshHandle, mesh: Mesh) -> Result<(), SceneError> {
-        self.mesh(handle).ok_or(SceneError::Stale("mesh"))?;
+        self.meshes.get(handle)?;
         mesh.check_finite()?;
-        self.edit_assets().meshes[handle] = Asset::new(mesh);
+        *self.meshes.get_mut(handle)? = self.new_asset(mesh);
         Ok(())
     }
 
-    /// Removes a mesh that no instance uses. The check visits every instance.
+    /// Removes a mesh that no instance uses.
     pub fn remove_mesh(&mut self, handle: MeshHandle) -> Result<(), SceneError> {
-        self.mesh(handle).ok_or(SceneError::Stale("mesh"))?;
-        if self.instances.values().any(|instance| instance.mesh == handle) {
-            return Err(SceneError::InUse { asset: "mesh", user: "an instance" });
-        }
-        self.edit_assets().meshes.remove(handle);
+        self.meshes.remove(handle, "an instance")?;
+        self.assets_revision = Revision::next();
         Ok(())
     }
 
     /// The mesh, unless it was removed.
     pub fn mesh(&self, handle: MeshHandle) -> Option<&Asset<Mesh>> {
-        self.assets.meshes.get(handle)
+        self.meshes.get(handle).ok()
     }
 
     /// All meshes.
     pub fn meshes(&self) -> impl ExactSizeIterator<Item = (MeshHandle, &Asset<Mesh>)> {
-        self.assets.meshes.iter()
+        self.meshes.iter()
     }
 }
 
@@ -140,28 +107,25 @@ impl Scene {
 impl Scene {
     /// Stores a texture for materials to use.
     pub fn add_texture(&mut self, texture: Texture) -> TextureHandle {
-        self.edit_assets().textures.insert(Asset::new(texture))
+        let asset = self.new_asset(texture);
+        self.textures.insert(asset)
     }
 
     /// Removes a texture that no material uses.
     pub fn remove_texture(&mut self, handle: TextureHandle) -> Result<(), SceneError> {
-        self.texture(handle).ok_or(SceneError::Stale("texture"))?;
-        let slots = self.assets.materials.values().flat_map(|material| material.texture_slots());
-        if slots.flatten().any(|slot| slot.texture == handle) {
-            return Err(SceneError::InUse { asset: "texture", user: "a material" });
-        }
-        self.edit_assets().textures.remove(handle);
+        self.textures.remove(handle, "a material")?;
+        self.assets_revision = Revision::next();
         Ok(())
     }
 
     /// The texture, unless it was removed.
     pub fn texture(&self, handle: TextureHandle) -> Option<&Asset<Texture>> {
-        self.assets.textures.get(handle)
+        self.textures.get(handle).ok()
     }
 
     /// All textures.
     pub fn textures(&self) -> impl ExactSizeIterator<Item = (TextureHandle, &Asset<Texture>)> {
-        self.assets.textures.iter()
+        self.textures.iter()
     }
 }
 
@@ -170,7 +134,9 @@ impl Scene {
     /// Stores a material for instances to use.
     pub fn add_material(&mut self, material: Material) -> Result<MaterialHandle, SceneError> {
         self.check_material(&material)?;
-        Ok(self.edit_assets().materials.insert(Asset::new(material)))
+        self.count_texture_users(&material, 1);
+        let asset = self.new_asset(material);
+        Ok(self.materials.insert(asset))
     }
 
     /// Replaces a material for all of its instances.
@@ -179,37 +145,43 @@ impl Scene {
         handle: MaterialHandle,
         material: Material,
     ) -> Result<(), SceneError> {
-        self.material(handle).ok_or(SceneError::Stale("material"))?;
+        let before = **self.materials.get(handle)?;
         self.check_material(&material)?;
-        self.edit_assets().materials[handle] = Asset::new(material);
+        self.count_texture_users(&material, 1);
+        self.count_texture_users(&before, -1);
+        *self.materials.get_mut(handle)? = self.new_asset(material);
         Ok(())
     }
 
-    /// Removes a material that no instance uses. The check visits every instance.
+    /// Removes a material that no instance uses.
     pub fn remove_material(&mut self, handle: MaterialHandle) -> Result<(), SceneError> {
-        self.material(handle).ok_or(SceneError::Stale("material"))?;
-        if self.instances.values().any(|instance| instance.material == handle) {
-            return Err(SceneError::InUse { asset: "material", user: "an instance" });
-        }
-        self.edit_assets().materials.remove(handle);
+        let material = self.materials.remove(handle, "an instance")?;
+        self.count_texture_users(&material, -1);
+        self.assets_revision = Revision::next();
         Ok(())
     }
 
     /// The material, unless it was removed.
     pub fn material(&self, handle: MaterialHandle) -> Option<&Asset<Material>> {
-        self.assets.materials.get(handle)
+        self.materials.get(handle).ok()
     }
 
     /// All materials.
     pub fn materials(&self) -> impl ExactSizeIterator<Item = (MaterialHandle, &Asset<Material>)> {
-        self.assets.materials.iter()
+        self.materials.iter()
     }
 
     fn check_material(&self, material: &Material) -> Result<(), SceneError> {
         for slot in material.texture_slots().into_iter().flatten() {
-            self.texture(slot.texture).ok_or(SceneError::Stale("texture"))?;
+            self.textures.get(slot.texture)?;
         }
         material.check()
+    }
+
+    fn count_texture_users(&mut self, material: &Material, change: i32) {
+        for slot in material.texture_slots().into_iter().flatten() {
+            self.textures.count_users(slot.texture, change);
+        }
     }
 }
 
@@ -217,15 +189,18 @@ impl Scene {
 impl Scene {
     /// Places a mesh in the world.
     pub fn add_instance(&mut self, instance: Instance) -> Result<InstanceHandle, SceneError> {
-        self.mesh(instance.mesh).ok_or(SceneError::Stale("mesh"))?;
-        self.material(instance.material).ok_or(SceneError::Stale("material"))?;
+        self.meshes.get(instance.mesh)?;
+        self.materials.get(instance.material)?;
         check_transform(&instance.world_from_mesh)?;
+        self.count_asset_users(&instance, 1);
         Ok(self.instances.insert(instance))
     }
 
     /// Removes an instance. Its mesh and material stay.
     pub fn remove_instance(&mut self, handle: InstanceHandle) -> Result<Instance, SceneError> {
-        self.instances.remove(handle).ok_or(SceneError::Stale("instance"))
+        let instance = self.instances.remove(handle, "nothing")?;
+        self.count_asset_users(&instance, -1);
+        Ok(instance)
     }
 
     /// Moves an instance.
@@ -235,17 +210,17 @@ impl Scene {
         world_from_mesh: Affine3A,
     ) -> Result<(), SceneError> {
         check_transform(&world_from_mesh)?;
-        self.instance_mut(handle)?.world_from_mesh = world_from_mesh;
+        self.instances.get_mut(handle)?.world_from_mesh = world_from_mesh;
         Ok(())
     }
 
     /// Shows or hides an instance.
     pub fn set_visible(&mut self, handle: InstanceHandle, visible: bool) -> Result<(), SceneError> {
-        self.instance_mut(handle)?.visible = visible;
+        self.instances.get_mut(handle)?.visible = visible;
         Ok(())
     }
 
-    /// Lets `update` change every instance's transform, as rayon jobs.
+    /// Lets `update` change every instance's transform, with help from rayon's current pool.
     ///
     /// An instance whose transform becomes non-finite keeps its old one and makes the result an
     /// error. All others still move.
@@ -254,35 +229,37 @@ impl Scene {
         update: impl Fn(InstanceHandle, &mut Affine3A) + Sync,
     ) -> Result<(), SceneError> {
         puffin::profile_function!();
-        let (handles, instances) = self.instances.as_mut_slices();
-        let workers = Workers::Current.when(instances.len() >= FEWEST_SHARED);
-        let shares = handles.chunks(INSTANCES_PER_JOB).zip(instances.chunks_mut(INSTANCES_PER_JOB));
-        let outcomes = workers.map(shares, |(handles, instances)| {
-            let moves = handles.iter().zip(instances).map(|(&handle, instance)| {
-                let mut transform = instance.world_from_mesh;
-                update(handle, &mut transform);
-                check_transform(&transform).map(|()| instance.world_from_mesh = transform)
-            });
-            moves.fold(Ok(()), Result::and)
+        let all_finite = AtomicBool::new(true);
+        self.instances.update_all(|handle, instance| {
+            let mut transform = instance.world_from_mesh;
+            update(handle, &mut transform);
+            if !transform.is_finite() {
+                all_finite.store(false, Ordering::Relaxed);
+                return false;
+            }
+            std::mem::replace(&mut instance.world_from_mesh, transform) != transform
         });
-        outcomes.into_iter().collect()
+        ensure_finite(all_finite.into_inner(), TRANSFORM)
     }
 
     /// The instance, unless it was removed.
     pub fn instance(&self, handle: InstanceHandle) -> Option<&Instance> {
-        self.instances.get(handle)
+        self.instances.get(handle).ok()
     }
 
     /// All instances and their handles, in matching order. A removal reorders them.
     pub fn instances(&self) -> (&[InstanceHandle], &[Instance]) {
-        self.instances.as_slices()
+        self.instances.rows()
     }
 
-    fn instance_mut(&mut self, handle: InstanceHandle) -> Result<&mut Instance, SceneError> {
-        self.instances.get_mut(handle).ok_or(SceneError::Stale("instance"))
+    fn count_asset_users(&mut self, instance: &Instance, change: i32) {
+        self.meshes.count_users(instance.mesh, change);
+        self.materials.count_users(instance.material, change);
     }
 }
 
+const TRANSFORM: &str = "an instance's transform";
+
 fn check_transform(transform: &Affine3A) -> Result<(), SceneError> {
-    ensure_finite(transform.is_finite(), "an instance's transform")
+    ensure_finite(transform.is_finite(), TRANSFORM)
 }

@@ -1,6 +1,8 @@
 use glam::Affine2;
 
+use super::error::MAX_TEXTURE_SIZE;
 use super::{SceneError, TextureHandle};
+use crate::{non_exhaustive::NonExhaustive, raster::Sampler};
 
 /// An image of 8-bit RGBA pixels, top row first.
 ///
@@ -14,7 +16,7 @@ pub struct Texture {
 
 impl Texture {
     /// The most pixels along a side.
-    pub const MAX_SIZE: u32 = 16_384;
+    pub const MAX_SIZE: u32 = MAX_TEXTURE_SIZE;
 
     /// Makes a texture of `width * height * 4` bytes.
     pub fn new(width: u32, height: u32, rgba8: Vec<u8>) -> Result<Self, SceneError> {
@@ -25,7 +27,18 @@ impl Texture {
         Ok(Self { width, height, rgba8 })
     }
 
-    pub(super) fn byte_len(width: u32, height: u32) -> Result<usize, SceneError> {
+    /// A texture for a view to draw into. It is black until one has, and its pixels exist only on
+    /// the GPU.
+    pub fn render_target(width: u32, height: u32) -> Result<Self, SceneError> {
+        Self::byte_len(width, height).map(|_| Self { width, height, rgba8: Vec::new() })
+    }
+
+    /// Whether it is a [`Self::render_target`].
+    pub fn is_render_target(&self) -> bool {
+        self.rgba8.is_empty()
+    }
+
+    pub(crate) fn byte_len(width: u32, height: u32) -> Result<usize, SceneError> {
         if width.min(height) == 0 || width.max(height) > Self::MAX_SIZE {
             return Err(SceneError::TextureSize { width, height });
         }
@@ -42,7 +55,7 @@ impl Texture {
         self.height
     }
 
-    /// The pixels.
+    /// The pixels. A render target has none.
     pub fn rgba8(&self) -> &[u8] {
         &self.rgba8
     }
@@ -51,46 +64,6 @@ impl Texture {
 impl std::fmt::Debug for Texture {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "Texture({}x{})", self.width, self.height)
-    }
-}
-
-/// What a coordinate outside 0 to 1 reads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Wrap {
-    /// The image is tiled.
-    Repeat,
-    /// The image is tiled, with every other tile flipped.
-    Mirror,
-    /// The nearest edge pixel.
-    Clamp,
-}
-
-/// How neighbouring pixels, or neighbouring mipmaps, are combined.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Filter {
-    /// The nearest one alone.
-    Nearest,
-    /// A weighted mean.
-    Linear,
-}
-
-/// How a texture is read. The default repeats, and is trilinear.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Sampler {
-    /// Along U, then V.
-    pub wrap: [Wrap; 2],
-    /// When the texture is magnified.
-    pub mag: Filter,
-    /// When the texture is shrunk.
-    pub min: Filter,
-    /// Between mipmaps. `None` reads only the full-size image.
-    pub mip: Option<Filter>,
-}
-
-impl Default for Sampler {
-    fn default() -> Self {
-        let linear = Filter::Linear;
-        Self { wrap: [Wrap::Repeat; 2], mag: linear, min: linear, mip: Some(linear) }
     }
 }
 
@@ -105,11 +78,19 @@ pub struct TextureSlot {
     pub uv_set: u8,
     /// Applied to the UVs before the texture is read.
     pub transform: Affine2,
+    #[doc(hidden)]
+    pub _non_exhaustive: NonExhaustive,
 }
 
 impl TextureSlot {
     /// The default sampler on the first UV set.
     pub fn new(texture: TextureHandle) -> Self {
-        Self { texture, sampler: Sampler::default(), uv_set: 0, transform: Affine2::IDENTITY }
+        Self {
+            texture,
+            sampler: Sampler::default(),
+            uv_set: 0,
+            transform: Affine2::IDENTITY,
+            _non_exhaustive: NonExhaustive::NEW,
+        }
     }
 }

@@ -23,10 +23,10 @@ pub struct SlotPlan {
 impl SlotPlan {
     pub fn with_texture(&self, texture: TextureHandle) -> TextureSlot {
         TextureSlot {
-            texture,
             sampler: self.sampler,
             uv_set: self.uv_set as u8,
             transform: self.transform,
+            ..TextureSlot::new(texture)
         }
     }
 
