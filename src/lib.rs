@@ -3,8 +3,10 @@
 //! | Module | What it is | Feature |
 //! |---|---|---|
 //! | [`camera`], [`light`], [`cluster`] | Lights and a camera in, GPU-ready light lists out | always |
-//! | `scene` | Meshes, materials, instances, the demo town and glTF import | `scene`, `gltf` |
+//! | `scene` | Meshes, materials and instances | `scene` |
+//! | `import` | Files in, scene values out | `gltf` |
 //! | `render` | The renderer, in a window or headless | `vulkan`, `gl` |
+//! | `Stage` | A scene with cameras and animation: a file, or the demo town | `scene`, `gltf`, `demo` |
 //! | `viewer` | A window with cameras, controls and a flame graph | `viewer` |
 //!
 //! Conventions are glTF's: metres, right-handed, +Y up, cameras and spots look down -Z, candela for
@@ -29,9 +31,24 @@ pub use light::{
 #[cfg(feature = "scene")]
 mod raster;
 #[cfg(feature = "scene")]
-pub mod scene;
+#[path = "scene/mod.rs"]
+mod scene_values;
+/// What the renderer draws: meshes, textures, materials, their instances, and lights.
+///
+/// A game fills a [`Scene`] itself. A [`Stage`] is a scene that is ready to show, with cameras and
+/// animation: the demo town, or a glTF file.
+#[cfg(feature = "scene")]
+pub mod scene {
+    #[cfg(feature = "gltf")]
+    pub use crate::import::{ImportError, ImportErrorKind};
+    pub use crate::scene_values::*;
+    pub use crate::stage::{Simulation, Snapshot, Stage};
+}
 #[cfg(feature = "scene")]
 pub use scene::{Instance, Material, Mesh, Scene, Stage};
+
+#[cfg(any(feature = "gltf", feature = "render"))]
+pub mod import;
 
 #[cfg(feature = "render")]
 #[allow(unsafe_code)]
@@ -43,6 +60,11 @@ pub use {
     image,
     render::{Renderer, RendererOptions, Settings},
 };
+
+#[cfg(feature = "demo")]
+mod demo;
+#[cfg(feature = "scene")]
+mod stage;
 
 #[cfg(feature = "viewer")]
 pub mod viewer;

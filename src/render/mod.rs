@@ -22,7 +22,6 @@ mod illuminance;
 mod instances;
 mod lighting;
 mod lights;
-mod look;
 mod loop_limit;
 #[cfg(feature = "overlay")]
 mod overlay;

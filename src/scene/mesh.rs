@@ -62,7 +62,7 @@ impl Mesh {
     }
 
     /// For indices that are right by construction. The scene checks the numbers when it takes the mesh.
-    pub(super) fn unchecked(vertices: Vec<Vertex>, indices: Vec<u32>, topology: Topology) -> Self {
+    pub(crate) fn unchecked(vertices: Vec<Vertex>, indices: Vec<u32>, topology: Topology) -> Self {
         let bounds = Aabb::from_points(vertices.iter().map(|v| Vec3::from(v.position)));
         Self { vertices, indices, topology, bounds }
     }

@@ -39,7 +39,7 @@ impl Mesh {
 }
 
 /// The centre, right edge and up edge of each face of a box.
-pub(super) fn cuboid_faces(size: Vec3) -> [(Vec3, Vec3, Vec3); 6] {
+pub(crate) fn cuboid_faces(size: Vec3) -> [(Vec3, Vec3, Vec3); 6] {
     [Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z, Vec3::Y, Vec3::NEG_Y].map(|normal| {
         let up = if normal.y == 0.0 { Vec3::Y } else { Vec3::NEG_Z };
         (normal * size / 2.0, up.cross(normal) * size, up * size)
@@ -48,7 +48,7 @@ pub(super) fn cuboid_faces(size: Vec3) -> [(Vec3, Vec3, Vec3); 6] {
 
 /// Triangles under construction.
 #[derive(Clone, Default)]
-pub(super) struct Shape {
+pub(crate) struct Shape {
     pub vertices: Vec<Vertex>,
     pub indices: Vec<u32>,
 }

@@ -1,8 +1,10 @@
 //! Scenes, stages and glTF import. The tests write their own files.
-#![cfg(feature = "gltf")]
+#![cfg(all(feature = "gltf", feature = "demo"))]
 
 mod animation;
+mod asset_root;
 mod bad_input;
+mod busy_pool;
 mod compression;
 mod file;
 mod geometry;

@@ -162,3 +162,31 @@ fn a_plain_floor_beside_a_dense_model_is_lit_all_over() {
         assert!((400..600).contains(&beyond), "{beyond} lights in the quarter toward {side}");
     }
 }
+
+#[test]
+fn a_game_may_use_every_bit_of_a_tag() {
+    let mut stage = crate::animation::with_pointers().load();
+    let of_file: Vec<_> = stage.scene.lights.iter().collect();
+    stage.scatter_lights(10, 0).unwrap();
+    // The game's first light takes the slot of a scattered one.
+    let (scattered, _) =
+        stage.scene.lights.iter().find(|(it, _)| of_file.iter().all(|of| of.0 != *it)).unwrap();
+    stage.scene.lights.remove(scattered).unwrap();
+    let own = [1 << 31, 1 << 30, u32::MAX].map(|tag| {
+        stage.scene.lights.add(Light::point(Vec3::Y, Vec3::ONE, 1.0).with_tag(tag)).unwrap()
+    });
+    let numbers =
+        |stage: &Stage| Vec::from_iter(of_file.iter().map(|of| stage.light_number(of.0).unwrap()));
+    let before = numbers(&stage);
+    for &(handle, light) in &of_file {
+        stage.scene.lights.set(handle, light.with_tag(u32::MAX)).unwrap();
+    }
+    stage.set_time(0.5);
+    for handle in own {
+        assert_eq!(stage.scene.lights.get(handle).unwrap().position, Vec3::Y);
+        assert_eq!(stage.light_number(handle), None);
+    }
+    assert!(!before.is_empty() && numbers(&stage) == before);
+    assert!(of_file.iter().all(|of| stage.scene.lights.get(of.0).unwrap().tag == u32::MAX));
+    assert_eq!(stage.light_number(scattered), None);
+}

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use glam::{Vec3, vec3};
 
-use super::{Scene, Topology};
+use crate::scene::{Scene, Topology};
 
 /// A scene with more triangles keeps this many: its large ones, and a sample of the small.
 const MAX_TRIANGLES: usize = 1 << 18;

@@ -8,8 +8,10 @@ use glam::{Quat, Vec3, vec3};
 use super::buildings::awning;
 use super::model::{Model, spot};
 use super::paint::{LAMPLIGHT, Paint};
-use super::{BED_LEVEL, CANAL_HALF_WIDTH};
 use crate::light::Light;
+
+pub const CANAL_HALF_WIDTH: f32 = 5.5;
+pub const BED_LEVEL: f32 = -2.2;
 
 const IRON: Vec3 = vec3(0.16, 0.17, 0.18);
 const TIMBER: Vec3 = vec3(0.24, 0.14, 0.08);

@@ -1,6 +1,7 @@
-//! Builds a stage from an opened file. Only what the shown scene uses is decoded.
+//! Builds a scene from an opened file. Only what the shown scene uses is decoded.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use glam::{Affine3A, Mat4, Vec3};
@@ -14,10 +15,38 @@ use super::error::{Context, Result, ensure};
 use super::hierarchy::{Hierarchy, unit_rotation};
 use super::limits::{Allowance, MAX_TOTAL_BYTES};
 use super::material::MaterialPlan;
-use super::rig::{Attachment, Deformer, Skin};
-use super::{Source, animation, glass, images, optics, primitive};
+use super::rig::{Animation, Attachment, Deformer, Skin};
+use super::source::Source;
+use super::{animation, glass, images, optics, primitive};
 use crate::camera::Camera;
-use crate::scene::{Instance, MaterialHandle, MeshHandle, Scene, Stage, Texture, Vertex};
+use crate::light::LightHandle;
+use crate::scene::{Instance, MaterialHandle, MeshHandle, Scene, Texture, Vertex};
+
+/// What a glTF file holds.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct Gltf {
+    /// The file's default scene. Its lights all ask for shadows, and the renderer's budget decides.
+    pub scene: Scene,
+    /// In the order of the file's `cameras`, without those that no node uses.
+    pub cameras: Vec<Camera>,
+    /// Moves the scene and the cameras.
+    pub animation: Animation,
+    /// Each light, with the index of its node.
+    pub light_nodes: Vec<(LightHandle, u32)>,
+    /// How many nodes the file has.
+    pub node_count: u32,
+    /// The file itself, then the buffers and images on disk that it names, whether read or not.
+    pub files: Vec<PathBuf>,
+    /// What is not drawn as the file says, such as a missing texture. Each was logged once.
+    pub warnings: Vec<String>,
+}
+
+impl std::fmt::Debug for Gltf {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Gltf").field("files", &self.files).finish_non_exhaustive()
+    }
+}
 
 /// A material's index, or `None` for glTF's default material.
 type MaterialKey = Option<Index<json::Material>>;
@@ -35,25 +64,24 @@ enum Geometry {
     Deformable(Arc<Deformable>),
 }
 
-pub fn assemble(source: &Source, progress: &(dyn Fn(f32) + Sync)) -> Result<Stage> {
+pub fn assemble(source: &Source, progress: &(dyn Fn(f32) + Sync)) -> Result<Gltf> {
     let root = &source.document.root;
     let hierarchy = Hierarchy::new(source)?;
     let shown: Vec<_> =
         root.nodes.iter().enumerate().filter(|(i, _)| hierarchy.nodes[*i].in_scene).collect();
-    let mut stage = Stage::default();
-    stage.next_number = root.nodes.len() as u32;
-    stage.rig.hierarchy = hierarchy;
+    let mut gltf = Gltf { node_count: root.nodes.len() as u32, ..Gltf::default() };
+    gltf.animation.hierarchy = hierarchy;
 
     let lights =
         root.extensions.iter().flat_map(|all| &all.khr_lights_punctual).flat_map(|l| &l.lights);
-    stage.rig.lights = lights
+    gltf.animation.lights = lights
         .enumerate()
         .map(|(i, light)| optics::light(light).at("light", i))
         .collect::<Result<_>>()?;
-    stage.rig.channels = animation::playing(source, stage.rig.lights.len())?.into();
+    gltf.animation.channels = animation::playing(source, gltf.animation.lights.len())?.into();
 
     let meshes = shown.iter().filter_map(|(_, node)| node.mesh).collect();
-    let parts = add_assets(source, &meshes, &mut stage.scene, progress)?;
+    let parts = add_assets(source, &meshes, &mut gltf.scene, progress)?;
     let mut skins = BTreeMap::new();
     for index in shown.iter().filter_map(|(_, node)| node.skin).collect::<BTreeSet<_>>() {
         skins.insert(index, skin(source, follow(&root.skins, index, "skin")?).at("skin", index)?);
@@ -61,17 +89,17 @@ pub fn assemble(source: &Source, progress: &(dyn Fn(f32) + Sync)) -> Result<Stag
     for &(index, node) in &shown {
         if let Some(parts) = node.mesh.and_then(|mesh| parts.get(&mesh)) {
             let skin = node.skin.map(|skin| skins[&skin].clone()).unwrap_or_default();
-            add_instances(source, index, parts, &skin, &mut stage).at("node", index)?;
+            add_instances(source, index, parts, &skin, &mut gltf).at("node", index)?;
         }
-        add_light(index, node, &mut stage).at("node", index)?;
+        add_light(index, node, &mut gltf).at("node", index)?;
     }
-    add_cameras(root, &shown, &mut stage)?;
-    stage.rig.settle(&mut stage.scene, &mut stage.cameras)?;
-    stage.warnings = source.document.warnings();
-    if stage.scene.instances().0.is_empty() {
-        stage.warnings.push("its scene holds no mesh, so there is nothing to draw".into());
+    add_cameras(root, &shown, &mut gltf)?;
+    gltf.animation.settle(&mut gltf.scene, &mut gltf.cameras)?;
+    gltf.warnings = source.document.warnings();
+    if gltf.scene.instances().0.is_empty() {
+        gltf.warnings.push("its scene holds no mesh, so there is nothing to draw".into());
     }
-    Ok(stage)
+    Ok(gltf)
 }
 
 /// Decodes `meshes` and the images of their materials, all in parallel.
@@ -181,7 +209,7 @@ fn add_instances(
     node: usize,
     parts: &[Part],
     skin: &Skin,
-    stage: &mut Stage,
+    gltf: &mut Gltf,
 ) -> Result<()> {
     let copies = copies(source, &source.document.root.nodes[node])?;
     source.allowance.spend_on::<(Instance, Attachment)>(parts.len() * copies.len())?;
@@ -191,14 +219,13 @@ fn add_instances(
             Geometry::Deformable(shape) => {
                 let skin = if shape.influences.is_empty() { Skin::default() } else { skin.clone() };
                 let is_skinned = !skin.is_empty();
-                (add_deformer(source, node, shape, skin, stage)?, is_skinned)
+                (add_deformer(source, node, shape, skin, gltf)?, is_skinned)
             }
         };
         for &node_from_mesh in &copies {
             let handle =
-                stage.scene.add_instance(Instance::new(mesh, part.material, node_from_mesh))?;
-            stage
-                .rig
+                gltf.scene.add_instance(Instance::new(mesh, part.material, node_from_mesh))?;
+            gltf.animation
                 .attachments
                 .push((node, Attachment::Instance { handle, node_from_mesh, is_skinned }));
         }
@@ -211,7 +238,7 @@ fn add_deformer(
     node: usize,
     shape: &Arc<Deformable>,
     skin: Skin,
-    stage: &mut Stage,
+    gltf: &mut Gltf,
 ) -> Result<MeshHandle> {
     source.allowance.spend_on::<Vertex>(shape.rest.vertices().len() + skin.len())?;
     source.allowance.spend_on::<u32>(shape.rest.indices().len())?;
@@ -222,8 +249,8 @@ fn add_deformer(
         needed - 1,
         skin.len()
     );
-    let mesh = stage.scene.add_mesh(shape.rest.clone())?;
-    stage.rig.deformers.push(Deformer { node, shape: Arc::clone(shape), skin, mesh });
+    let mesh = gltf.scene.add_mesh(shape.rest.clone())?;
+    gltf.animation.deformers.push(Deformer { node, shape: Arc::clone(shape), skin, mesh });
     Ok(mesh)
 }
 
@@ -254,29 +281,29 @@ fn copies(source: &Source, node: &json::Node) -> Result<Vec<Affine3A>> {
     Ok((0..count).map(copy).collect())
 }
 
-fn add_light(node: usize, json: &json::Node, stage: &mut Stage) -> Result<()> {
+fn add_light(node: usize, json: &json::Node, gltf: &mut Gltf) -> Result<()> {
     if let Some(reference) =
         json.extensions.as_ref().and_then(|all| all.khr_lights_punctual.as_ref())
     {
         let handle =
-            stage.scene.lights.add(*follow(&stage.rig.lights, reference.light, "light")?)?;
-        stage
-            .rig
+            gltf.scene.lights.add(*follow(&gltf.animation.lights, reference.light, "light")?)?;
+        gltf.animation
             .attachments
             .push((node, Attachment::Light { handle, index: reference.light.value() }));
+        gltf.light_nodes.push((handle, node as u32));
     }
     Ok(())
 }
 
 /// In the order of the file's `cameras`, then of the nodes that hold them.
-fn add_cameras(root: &json::Root, shown: &[(usize, &json::Node)], stage: &mut Stage) -> Result<()> {
+fn add_cameras(root: &json::Root, shown: &[(usize, &json::Node)], gltf: &mut Gltf) -> Result<()> {
     let placed: BTreeSet<_> =
         shown.iter().filter_map(|(node, json)| Some((json.camera?, *node))).collect();
     for (index, (camera, node)) in placed.into_iter().enumerate() {
         let json = follow(&root.cameras, camera, "camera").at("node", node)?;
         let projection = optics::projection(json).at("camera", camera)?;
-        stage.cameras.push(Camera { world_from_view: Mat4::IDENTITY, projection });
-        stage.rig.attachments.push((node, Attachment::Camera { index }));
+        gltf.cameras.push(Camera { world_from_view: Mat4::IDENTITY, projection });
+        gltf.animation.attachments.push((node, Attachment::Camera { index }));
     }
     Ok(())
 }

@@ -6,10 +6,10 @@ use draco_core::{DecodeLimits, DecoderBuffer, ErrorKind, MeshDecoder};
 use gltf::json::{self, Index};
 use serde::Deserialize;
 
-use super::Source;
 use super::accessor::Accessor;
 use super::document::{extension, extensions_of, known};
 use super::error::{Context, Fault, Result};
+use super::source::Source;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

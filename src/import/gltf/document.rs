@@ -84,6 +84,15 @@ impl Document {
         Ok(())
     }
 
+    /// Those of all buffers and images.
+    pub fn uris(&self) -> impl Iterator<Item = &str> {
+        let of_buffers = self.root.buffers.iter().map(|buffer| &buffer.uri);
+        of_buffers
+            .chain(self.root.images.iter().map(|image| &image.uri))
+            .flatten()
+            .map(String::as_str)
+    }
+
     /// Notes something that is left out. A repeated note counts once.
     pub fn warn(&self, warning: String) {
         self.warnings.lock().unwrap_or_else(PoisonError::into_inner).insert(warning);

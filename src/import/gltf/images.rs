@@ -9,10 +9,10 @@ use bytemuck::pod_read_unaligned;
 use gltf::json;
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 
-use super::Source;
 use super::buffers::slice;
 use super::error::{Context, Fault, Result, contained, ensure};
 use super::limits::{Allowance, max_pixels};
+use super::source::Source;
 use crate::scene::Texture;
 
 /// Decodes an image by its content, since declared MIME types are often wrong.

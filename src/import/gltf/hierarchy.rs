@@ -4,9 +4,9 @@ use glam::{Affine3A, Mat4, Quat, Vec3};
 use gltf::json;
 use serde::Deserialize;
 
-use super::Source;
 use super::document::{extension, extensions_of, follow};
 use super::error::{Context, Fault, Result, ensure};
+use super::source::Source;
 
 #[derive(Clone)]
 pub struct Node {

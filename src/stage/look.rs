@@ -4,8 +4,9 @@ use std::f32::consts::PI;
 
 use glam::Vec3;
 
-use super::{Exposure, Fog, Settings, Shadows, Sky, mean_illuminance};
-use crate::{Light, LightHandle, scene::Stage};
+use super::playback::Stage;
+use crate::render::{Exposure, Settings, Shadows, Sky, mean_illuminance};
+use crate::{Light, LightHandle};
 
 /// Beside [`Sky::DAY`], in the units of glTF viewers.
 const SUN_LUX: f32 = 3.0;
@@ -14,8 +15,9 @@ const BOUNCE: f32 = 0.02;
 
 impl Settings {
     /// The demo town's night: stars, mist over the canal, and a dark exposure.
+    #[cfg(feature = "demo")]
     pub fn for_demo() -> Self {
-        let fog = Fog {
+        let fog = crate::render::Fog {
             color: Sky::NIGHT.horizon * 1.2,
             density: 0.003,
             height_density: 0.008,

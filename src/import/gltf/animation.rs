@@ -6,10 +6,10 @@ use gltf::json::{self, Index};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::Source;
 use super::document::{extension, follow};
 use super::error::{Context, Result, ensure};
 use super::hierarchy::unit_rotation;
+use super::source::Source;
 
 #[derive(Deserialize)]
 pub struct AnimationJson {

@@ -13,9 +13,10 @@ use std::time::{Duration, Instant};
 
 use crossbeam::channel::{Receiver, Sender, bounded};
 
-use super::{Scene, Stage};
+use super::playback::Stage;
 use crate::camera::Camera;
 use crate::light::{LightError, LightQueue};
+use crate::scene::Scene;
 
 type Edit = Box<dyn FnOnce(&mut Stage) + Send>;
 

@@ -1,13 +1,4 @@
-//! The built-in scene: a canal town at night, made from a few instanced models.
-//!
-//! The canal runs along Z. Rows of houses line it and the streets behind it, a square opens on its
-//! +X side, and a clock tower closes the view toward -Z.
-
-mod buildings;
-mod model;
-mod paint;
-mod props;
-mod textures;
+//! Where everything stands.
 
 use std::collections::BTreeMap;
 use std::f32::consts::{FRAC_PI_2, PI};
@@ -16,18 +7,17 @@ use std::ops::Range;
 use fastrand::Rng;
 use glam::{Affine3A, Vec3, vec3};
 
-use self::buildings::{HOUSE_DEPTH, HOUSE_WIDTH};
-use self::model::{Model, rectangle, spot};
-use self::paint::Paint;
-use super::stage::{Stage, place_light};
-use super::surfaces::Surfaces;
-use super::{Instance, MaterialHandle, Scene};
+use super::buildings::{self, HOUSE_DEPTH, HOUSE_WIDTH};
+use super::model::{Model, rectangle, spot};
+use super::paint::{self, Paint};
+use super::props::{self, BED_LEVEL, CANAL_HALF_WIDTH};
 use crate::camera::{Camera, Projection};
-use crate::light::Light;
+use crate::demo::scatter::Scatter;
+use crate::demo::surfaces::Surfaces;
+use crate::light::{Light, LightHandle};
+use crate::scene::{Instance, MaterialHandle, Scene};
 
-const CANAL_HALF_WIDTH: f32 = 5.5;
 const WATER_LEVEL: f32 = -1.2;
-const BED_LEVEL: f32 = -2.2;
 /// Where the houses begin, either side of the canal.
 const QUAY_EDGE: f32 = 12.5;
 const TOWN_HALF_WIDTH: f32 = 48.0;
@@ -41,60 +31,67 @@ const SCATTERED_LIGHTS: usize = 4096;
 
 type Built<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
-impl Stage {
-    /// A canal town at night under 4,096 moving lights. It needs no files.
-    ///
-    /// The first camera looks along the canal from above, and the second stands on the quay.
-    pub fn demo() -> Self {
+pub struct Town {
+    pub scene: Scene,
+    pub cameras: Vec<Camera>,
+    /// The lights that are not scattered, in the order of their making.
+    pub lamps: Vec<LightHandle>,
+    pub scatter: Scatter,
+}
+
+impl Town {
+    pub fn build() -> Self {
         puffin::profile_function!();
         build().expect("the demo takes no input, and its own data is valid")
     }
 }
 
-fn build() -> Built<Stage> {
+fn build() -> Built<Town> {
     let mut scene = Scene::default();
     let materials = paint::add_materials(&mut scene)?;
-    let mut town = Town { stage: Stage::new(scene), materials, perches: Vec::new() };
+    let mut site = Site { scene, lamps: Vec::new(), materials, perches: Vec::new() };
     let mut rng = Rng::with_seed(11);
-    town.place(ground(), [Affine3A::IDENTITY])?;
-    town.houses(&mut rng)?;
-    town.canal_side(&mut rng)?;
-    town.square(&mut rng)?;
+    site.place(ground(), [Affine3A::IDENTITY])?;
+    site.houses(&mut rng)?;
+    site.canal_side(&mut rng)?;
+    site.square(&mut rng)?;
 
-    let Town { mut stage, perches, .. } = town;
+    let Site { mut scene, mut lamps, perches, .. } = site;
     let moon = Light::directional(vec3(0.55, -0.7, 0.25), vec3(0.62, 0.75, 1.0), 0.5);
-    stage.add_generated_light(moon.with_shadow(true))?;
+    lamps.push(scene.lights.add(moon.with_shadow(true))?);
     let lens = |degrees: f32| Projection::perspective(degrees.to_radians(), 16.0 / 9.0, 0.1, 300.0);
-    stage.cameras = vec![
+    let cameras = vec![
         Camera::look_at(vec3(-2.6, 6.2, 16.2), vec3(4.0, 2.8, -30.0), lens(50.0)),
         Camera::look_at(vec3(6.9, 1.7, -5.5), vec3(-1.0, 4.2, -40.0), lens(60.0)),
     ];
-    stage.surfaces = Some(Surfaces::new(perches));
-    stage.scatter_lights(SCATTERED_LIGHTS, 0)?;
-    Ok(stage)
+    let mut scatter = Scatter::over(Surfaces::new(perches));
+    scatter.replace_lights(SCATTERED_LIGHTS, 0, 0.0, &mut scene)?;
+    Ok(Town { scene, cameras, lamps, scatter })
 }
 
-struct Town {
-    stage: Stage,
+/// The town while it is built.
+struct Site {
+    scene: Scene,
+    lamps: Vec<LightHandle>,
     materials: BTreeMap<Paint, MaterialHandle>,
     perches: Vec<[Vec3; 3]>,
 }
 
-impl Town {
+impl Site {
     fn place(&mut self, model: Model, places: impl IntoIterator<Item = Affine3A>) -> Built {
         let places: Vec<_> = places.into_iter().collect();
         for (paint, shape) in model.parts {
-            let mesh = self.stage.scene.add_mesh(shape.into_mesh())?;
+            let mesh = self.scene.add_mesh(shape.into_mesh())?;
             for &place in &places {
                 let instance = Instance::new(mesh, self.materials[&paint], place);
                 let casts_shadow = paint.casts_shadow();
-                self.stage.scene.add_instance(Instance { casts_shadow, ..instance })?;
+                self.scene.add_instance(Instance { casts_shadow, ..instance })?;
             }
         }
         for place in &places {
             self.perches.extend(model.perches.iter().map(|t| t.map(|p| place.transform_point3(p))));
             for light in &model.lights {
-                self.stage.add_generated_light(place_light(light, place))?;
+                self.lamps.push(self.scene.lights.add(light.placed(place))?);
             }
         }
         Ok(())

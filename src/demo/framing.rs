@@ -2,39 +2,33 @@
 
 use glam::{BVec3, Mat4, Vec3, Vec3Swizzles, vec2, vec3};
 
+use super::courtyard;
 use super::surfaces::Surfaces;
-use super::{Aabb, Stage, courtyard};
 use crate::camera::{Camera, Projection};
+use crate::scene::{Aabb, Scene};
 
 const Y_FOV: f32 = 0.7;
 const LEVEL_Y_FOV: f32 = 1.0;
 /// A scene that is narrower than this many metres is an object, not a level.
 const LEVEL_WIDTH: f32 = 25.0;
 
-impl Stage {
-    /// A camera that frames the scene in a picture whose width over height is `aspect`.
-    ///
-    /// A flat, upright scene is seen from the front (+Z), and others from the front, right and above.
-    /// A level of 25 m or more, with walls all round an open court, is seen from inside. Looking
-    /// for that view takes tens of milliseconds, so keep the result.
-    pub fn framing_camera(&self, aspect: f32) -> Camera {
-        let aspect = if aspect.is_normal() { aspect.abs() } else { 1.0 };
-        let mut bounds = self.scene.bounds();
-        if bounds.is_empty() {
-            let lights = self.scene.lights.iter().filter(|(_, light)| light.is_local());
-            bounds = Aabb::from_points(lights.map(|(_, light)| light.position));
-        }
-        let center = Some(bounds.center()).filter(|center| center.is_finite()).unwrap_or_default();
-        let half =
-            Some(bounds.half_size()).filter(|half| half.length().is_normal()).unwrap_or(Vec3::ONE);
-        if 2.0 * half.xz().min_element() >= LEVEL_WIDTH
-            && let Some((eye, target)) = courtyard::best_view(&Surfaces::of(&self.scene))
-        {
-            let lens = Projection::perspective(LEVEL_Y_FOV, aspect, 0.1, 4.0 * half.length());
-            return Camera::look_at(eye, target, lens);
-        }
-        from_outside(center, half, aspect)
+pub fn framing_camera(scene: &Scene, aspect: f32) -> Camera {
+    let aspect = if aspect.is_normal() { aspect.abs() } else { 1.0 };
+    let mut bounds = scene.bounds();
+    if bounds.is_empty() {
+        let lights = scene.lights.iter().filter(|(_, light)| light.is_local());
+        bounds = Aabb::from_points(lights.map(|(_, light)| light.position));
     }
+    let center = Some(bounds.center()).filter(|center| center.is_finite()).unwrap_or_default();
+    let half =
+        Some(bounds.half_size()).filter(|half| half.length().is_normal()).unwrap_or(Vec3::ONE);
+    if 2.0 * half.xz().min_element() >= LEVEL_WIDTH
+        && let Some((eye, target)) = courtyard::best_view(&Surfaces::of(scene))
+    {
+        let lens = Projection::perspective(LEVEL_Y_FOV, aspect, 0.1, 4.0 * half.length());
+        return Camera::look_at(eye, target, lens);
+    }
+    from_outside(center, half, aspect)
 }
 
 /// Frames the box that reaches `half` each way from `center`.

@@ -7,10 +7,10 @@ use bytemuck::pod_read_unaligned as read;
 use gltf::json::accessor::{ComponentType, sparse::Sparse};
 use gltf::json::{self, Index};
 
-use super::Source;
 use super::buffers::slice;
 use super::document::{follow, known};
 use super::error::{Context, Result, ensure};
+use super::source::Source;
 
 /// Elements whose bytes are known to exist.
 pub struct Accessor<'a> {

@@ -3,19 +3,19 @@
 use std::sync::Arc;
 
 use glam::{Affine3A, Mat3, Mat4, Vec3, vec3};
-use rayon::prelude::*;
 
 use super::animation::{Channel, Property};
 use super::deform::Deformable;
 use super::error::{Context, Result};
 use super::hierarchy::{Hierarchy, Node, unit_rotation};
 use crate::camera::Camera;
+use crate::jobs::Workers;
 use crate::light::{Light, LightHandle};
-use crate::scene::stage::{NUMBERED_TAG, place_light};
 use crate::scene::{InstanceHandle, Mesh, MeshHandle, Scene};
 
+/// A file's animation: what ties its nodes to the instances, lights and cameras that it was loaded as.
 #[derive(Clone, Default)]
-pub struct Rig {
+pub struct Animation {
     pub(super) hierarchy: Hierarchy,
     pub(super) channels: Arc<[Channel]>,
     /// The file's lights, in node space.
@@ -45,7 +45,7 @@ pub struct Deformer {
     pub mesh: MeshHandle,
 }
 
-impl Rig {
+impl Animation {
     /// Poses everything for time 0, then forgets what will never move.
     pub(super) fn settle(&mut self, scene: &mut Scene, cameras: &mut [Camera]) -> Result<()> {
         self.pose(0.0, scene, cameras)?;
@@ -73,8 +73,11 @@ impl Rig {
         Ok(())
     }
 
+    /// Poses the scene and cameras that came with it, or clones of them. The result depends only on
+    /// `seconds`, and clips loop. What the game has removed is left out.
     pub fn play(&mut self, seconds: f64, scene: &mut Scene, cameras: &mut [Camera]) {
         if !self.channels.is_empty()
+            && seconds.is_finite()
             && let Err(fault) = self.pose(seconds, scene, cameras)
         {
             // The game may have removed it, so this is no cause for a warning every frame.
@@ -89,10 +92,10 @@ impl Rig {
         let nodes = &self.hierarchy.nodes;
         let mut outcome = Ok(());
         for (node, attachment) in &self.attachments {
-            outcome = outcome.and(self.carry(*node, attachment, scene, cameras).at("node", node));
+            outcome =
+                outcome.and(self.carry(&nodes[*node], attachment, scene, cameras).at("node", node));
         }
-        let meshes: Vec<Mesh> =
-            self.deformers.par_iter().map(|deformer| deformer.mesh(nodes)).collect();
+        let meshes = Workers::Current.map(self.deformers.iter(), |deformer| deformer.mesh(nodes));
         for (deformer, mesh) in self.deformers.iter().zip(meshes) {
             outcome = outcome.and(scene.set_mesh(deformer.mesh, mesh).at("node", deformer.node));
         }
@@ -131,12 +134,11 @@ impl Rig {
 
     fn carry(
         &self,
-        number: usize,
+        node: &Node,
         attachment: &Attachment,
         scene: &mut Scene,
         cameras: &mut [Camera],
     ) -> Result<()> {
-        let node = &self.hierarchy.nodes[number];
         match *attachment {
             Attachment::Instance { handle, node_from_mesh, is_skinned } => {
                 let world_from_node =
@@ -145,10 +147,11 @@ impl Rig {
                 scene.set_visible(handle, node.shown)?;
             }
             Attachment::Light { handle, index } => {
-                let light = place_light(&self.lights[index], &node.world_from_node);
-                let light = light.with_enabled(node.shown).with_tag(NUMBERED_TAG | number as u32);
-                let casts_shadow = scene.lights.get(handle)?.casts_shadow;
-                scene.lights.set(handle, light.with_shadow(casts_shadow))?;
+                let Light { casts_shadow, tag, .. } = scene.lights.get(handle)?;
+                let light = self.lights[index].placed(&node.world_from_node);
+                scene
+                    .lights
+                    .set(handle, Light { enabled: node.shown, casts_shadow, tag, ..light })?;
             }
             Attachment::Camera { index } => {
                 let Some(camera) = cameras.get_mut(index) else { return Ok(()) };

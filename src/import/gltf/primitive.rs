@@ -7,12 +7,12 @@ use gltf::json::mesh::{Mode, MorphTarget, Semantic};
 use gltf::json::validation::Checked;
 use gltf::json::{self};
 
-use super::Source;
 use super::accessor::Accessor;
 use super::deform::{Deformable, Influence, Morph};
 use super::document::{follow, known};
 use super::draco::Draco;
 use super::error::{Context, Result, contained, ensure};
+use super::source::Source;
 use crate::scene::{Mesh, SceneError, Topology, Vertex};
 
 /// Reads a primitive, taking the file's UV sets `uv_sets` as sets 0 and 1. One without positions

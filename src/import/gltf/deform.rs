@@ -1,8 +1,8 @@
 //! Morph targets and skinning, on the CPU.
 
 use glam::{Affine3A, Mat3A, Vec3, Vec3A};
-use rayon::prelude::*;
 
+use crate::jobs::Workers;
 use crate::scene::{Mesh, Vertex};
 
 const VERTICES_PER_JOB: usize = 2048;
@@ -50,11 +50,12 @@ impl Deformable {
                 }
             }
         }
-        vertices.par_iter_mut().enumerate().with_min_len(VERTICES_PER_JOB).for_each(
-            |(index, vertex)| {
+        let shares = vertices.chunks_mut(VERTICES_PER_JOB).enumerate();
+        Workers::Current.for_each(shares, |(share, vertices)| {
+            for (index, vertex) in (share * VERTICES_PER_JOB..).zip(vertices) {
                 transform(vertex, &self.blend(index, joints).unwrap_or(Affine3A::IDENTITY));
-            },
-        );
+            }
+        });
         Mesh::unchecked(vertices, self.rest.indices().to_vec(), self.rest.topology())
     }
 
