@@ -2,7 +2,8 @@
 #include surface.wgsl
 #include equirect.wgsl
 
-// Roughness runs from 0 at level 0 to 1 at the last.
+// Level 0 is a mirror's. From level 1 on, GGX's alpha grows by this factor, to 1 in `irradiance`.
+const ALPHA_RATIO = 2.5;
 @group(3) @binding(2) var prefiltered: texture_2d<f32>;
 @group(3) @binding(3) var irradiance: texture_2d<f32>;
 // By cosine to the eye and roughness: the weights of head-on and grazing reflectance.
@@ -24,10 +25,24 @@ fn stars(direction: vec3f) -> f32 {
     return pow(saturate((luck - 0.96) * 25.0), 3.0) * glow * saturate(direction.y * 5.0);
 }
 
+#if ENVIRONMENT_MAP
+fn irradiance_at(uv: vec2f) -> vec3f {
+    return textureSampleLevel(irradiance, equirect_sampler, pole_to_pole(uv, textureDimensions(irradiance).y), 0.0).rgb;
+}
+
+fn prefiltered_at(uv: vec2f, level: u32) -> vec3f {
+    if level >= textureNumLevels(prefiltered) {
+        return irradiance_at(uv);
+    }
+    let rows = textureDimensions(prefiltered).y >> level;
+    return textureSampleLevel(prefiltered, equirect_sampler, pole_to_pole(uv, rows), f32(level)).rgb;
+}
+#endif
+
 // Radiance from every direction, weighted by the cosine to `normal`.
 fn ambient_radiance(normal: vec3f) -> vec3f {
 #if ENVIRONMENT_MAP
-    return textureSampleLevel(irradiance, equirect_sampler, equirect_uv(normal), 0.0).rgb;
+    return irradiance_at(equirect_uv(normal));
 #else
     let hemispheres = mix(frame.ground, frame.zenith, 0.5 + 0.5 * normal.y);
     return mix(hemispheres, frame.horizon, 0.2);
@@ -36,8 +51,11 @@ fn ambient_radiance(normal: vec3f) -> vec3f {
 
 fn glossy_radiance(mirror: vec3f, roughness: f32) -> vec3f {
 #if ENVIRONMENT_MAP
-    let level = roughness * f32(textureNumLevels(prefiltered) - 1u);
-    return textureSampleLevel(prefiltered, equirect_sampler, equirect_uv(mirror), level).rgb;
+    // Alpha, as a multiple of that of level 1.
+    let width = roughness * roughness * pow(ALPHA_RATIO, f32(textureNumLevels(prefiltered) - 1u));
+    let level = min(width, 1.0) + log2(max(width, 1.0)) / log2(ALPHA_RATIO);
+    let uv = equirect_uv(mirror);
+    return mix(prefiltered_at(uv, u32(level)), prefiltered_at(uv, u32(level) + 1u), fract(level));
 #else
     return mix(sky_gradient(mirror), ambient_radiance(mirror), roughness);
 #endif

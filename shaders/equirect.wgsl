@@ -1,4 +1,4 @@
-// Between directions and an equirectangular image whose top is +Y and whose middle is +X.
+// From directions to an equirectangular image whose top is +Y and whose middle is +X.
 #include frame.wgsl
 
 fn equirect_uv(direction: vec3f) -> vec2f {
@@ -6,10 +6,9 @@ fn equirect_uv(direction: vec3f) -> vec2f {
     return vec2f(around / (2.0 * PI) + 0.5, atan2(length(direction.xz), direction.y + 1e-20) / PI);
 }
 
-fn equirect_direction(uv: vec2f) -> vec3f {
-    let around = (uv.x - 0.5) * 2.0 * PI;
-    let down = uv.y * PI;
-    return vec3f(cos(around) * sin(down), cos(down), sin(around) * sin(down));
+// From a map's coordinates to those of a table whose first and last rows lie on the poles.
+fn pole_to_pole(uv: vec2f, rows: u32) -> vec2f {
+    return vec2f(uv.x, (uv.y * f32(rows - 1u) + 0.5) / f32(rows));
 }
 
 // Repeats sideways, and stops at the poles.

@@ -27,12 +27,15 @@ pub(crate) enum Transfer {
         to: BufferId,
         size: u64,
     },
-    /// Fills part of level 0, then makes the other levels from it.
+    /// Fills part of one level.
     ToTexture {
         from: BufferId,
         to: TextureId,
+        level: u32,
         area: Rect,
     },
+    /// Makes each of a texture's other levels from level 0.
+    MakeLevels(TextureId),
     FromTexture {
         from: TextureId,
         to: BufferId,

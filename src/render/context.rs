@@ -90,24 +90,27 @@ impl Gpu {
         Ok(buffer)
     }
 
+    /// A texture with these texels in level 0, and its other levels made from them.
     pub fn texture_of(
         &mut self,
         desc: &TextureDesc,
         texels: &[u8],
     ) -> Result<Owned<TextureId>, GpuError> {
         let texture = self.device.create_texture(desc)?;
-        self.write_texture(texture.id(), Rect::whole(desc.size), texels)?;
+        self.write_texture(texture.id(), 0, Rect::whole(desc.size), texels)?;
+        self.uploads.extend((desc.levels > 1).then_some(Transfer::MakeLevels(texture.id())));
         Ok(texture)
     }
 
     pub fn write_texture(
         &mut self,
         to: TextureId,
+        level: u32,
         area: Rect,
         texels: &[u8],
     ) -> Result<(), GpuError> {
         let (from, _) = self.stage("texels", &[texels])?;
-        self.uploads.push(Transfer::ToTexture { from, to, area });
+        self.uploads.push(Transfer::ToTexture { from, to, level, area });
         Ok(())
     }
 

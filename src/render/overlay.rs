@@ -80,7 +80,12 @@ impl Overlay {
         let vector = |pair: [usize; 2]| UVec2::from(pair.map(|value| value as u32));
         let (size, texels) = (vector(image.size), bytemuck::cast_slice(&image.pixels));
         if let Some((origin, (texture, _))) = delta.pos.zip(self.textures.get(&id)) {
-            return gpu.write_texture(texture.id(), Rect { origin: vector(origin), size }, texels);
+            return gpu.write_texture(
+                texture.id(),
+                0,
+                Rect { origin: vector(origin), size },
+                texels,
+            );
         }
         let filter = match delta.options.magnification {
             egui::TextureFilter::Nearest => Filter::Nearest,

@@ -4,6 +4,7 @@ mod agreement;
 mod area_lights;
 mod cascades;
 mod common;
+mod environment;
 mod frames;
 mod gltf_folder;
 mod hard_cases;

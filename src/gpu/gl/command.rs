@@ -262,7 +262,7 @@ fn copy(gl: &glow::Context, resources: &Resources, transfer: Transfer) {
                     size as i32,
                 );
             }
-            Transfer::ToTexture { from, to, area } => {
+            Transfer::ToTexture { from, to, level, area } => {
                 let texture = &resources.textures[to];
                 let (at, size, format) =
                     (area.origin.as_ivec2(), area.size.as_ivec2(), format(texture.desc.format));
@@ -270,7 +270,7 @@ fn copy(gl: &glow::Context, resources: &Resources, transfer: Transfer) {
                 gl.bind_buffer(glow::PIXEL_UNPACK_BUFFER, buffer(from));
                 gl.texture_sub_image_2d(
                     texture.raw,
-                    0,
+                    level as i32,
                     at.x,
                     at.y,
                     size.x,
@@ -280,10 +280,8 @@ fn copy(gl: &glow::Context, resources: &Resources, transfer: Transfer) {
                     texels,
                 );
                 gl.bind_buffer(glow::PIXEL_UNPACK_BUFFER, None);
-                if texture.desc.levels > 1 {
-                    gl.generate_texture_mipmap(texture.raw);
-                }
             }
+            Transfer::MakeLevels(id) => gl.generate_texture_mipmap(resources.textures[id].raw),
             Transfer::FromTexture { from, to } => {
                 let texture = &resources.textures[from];
                 let (format, texels) =

@@ -211,9 +211,9 @@ impl<'a> Recorder<'a> {
 
     fn copy(&mut self, transfer: Transfer) {
         let (device, commands) = (self.device, self.commands);
-        let region = |area: Rect| {
+        let region = |level, area: Rect| {
             vk::BufferImageCopy::default()
-                .image_subresource(color_level(0))
+                .image_subresource(color_level(level))
                 .image_offset(corner(area.origin, 0))
                 .image_extent(extent(area.size).into())
         };
@@ -233,25 +233,25 @@ impl<'a> Recorder<'a> {
                     )
                 };
             }
-            Transfer::ToTexture { from, to, area } => {
+            Transfer::ToTexture { from, to, level, area } => {
                 self.barriers.buffer(self.resources, from, Usage::CopyFrom);
                 self.barriers.texture(self.resources, to, Usage::CopyTo);
                 self.flush();
                 let (buffer, image) =
                     (self.resources.buffers[from].raw, self.resources.textures[to].raw);
                 let layout = Usage::CopyTo.layout();
-                // SAFETY: the buffer holds the area's texels, and the area is within the texture.
+                // SAFETY: the buffer holds the area's texels, and the area is within the level.
                 unsafe {
                     device.cmd_copy_buffer_to_image(
                         commands,
                         buffer,
                         image,
                         layout,
-                        &[region(area)],
+                        &[region(level, area)],
                     )
                 };
-                self.make_levels(to);
             }
+            Transfer::MakeLevels(id) => self.make_levels(id),
             Transfer::FromTexture { from, to } => {
                 self.barriers.texture(self.resources, from, Usage::CopyFrom);
                 self.barriers.buffer(self.resources, to, Usage::CopyTo);
@@ -259,7 +259,7 @@ impl<'a> Recorder<'a> {
                 let (texture, buffer) =
                     (&self.resources.textures[from], self.resources.buffers[to].raw);
                 let (layout, all) =
-                    (Usage::CopyFrom.layout(), region(Rect::whole(texture.desc.size)));
+                    (Usage::CopyFrom.layout(), region(0, Rect::whole(texture.desc.size)));
                 // SAFETY: the buffer has room for the whole level.
                 unsafe {
                     device.cmd_copy_image_to_buffer(commands, texture.raw, layout, buffer, &[all])
@@ -270,6 +270,8 @@ impl<'a> Recorder<'a> {
 
     /// Halves each level into the next, turning them from copy targets into sources one by one.
     fn make_levels(&mut self, id: TextureId) {
+        self.barriers.texture(self.resources, id, Usage::CopyTo);
+        self.flush();
         let (image, desc) = (self.resources.textures[id].raw, self.resources.textures[id].desc);
         for level in 0..desc.levels {
             let range = self.resources.textures[id].levels(level, 1);
