@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use super::frame::Frame;
 use super::region::Region;
+use super::shell::{GROUP, Group, Shell};
 use super::simd::*;
-use super::sort::{GROUP, Group, Shell};
+use super::state::BuildState;
 
 /// The most lights in a block.
 pub(super) const BLOCK: usize = 320;
@@ -59,23 +59,23 @@ fn overlaps([least, greatest]: [f32; 2], near: f32, far: f32) -> bool {
 }
 
 /// Picks a region's part from among the groups that overlap its slice.
-pub(super) struct Share {
+pub(super) struct GroupShare {
     taken: Range<usize>,
     seen: usize,
 }
 
-impl Share {
+impl GroupShare {
     #[inline(always)]
-    pub fn new(frame: &Frame, &Region { slice, part, parts, .. }: &Region) -> Self {
+    pub fn new(state: &BuildState, &Region { slice, part, parts, .. }: &Region) -> Self {
         if parts == 1 {
             return Self { taken: 0..usize::MAX, seen: 0 };
         }
-        let (near, far) = (frame.volume.edges[slice], frame.volume.edges[slice + 1]);
+        let (near, far) = (state.volume.edges[slice], state.volume.edges[slice + 1]);
         let count = |shell: &Shell| {
-            let groups = shell.depths[..shell.kept(frame.kept).div_ceil(GROUP)].iter();
+            let groups = shell.depths[..shell.kept(state.kept).div_ceil(GROUP)].iter();
             groups.filter(|&&depths| overlaps(depths, near, far)).count()
         };
-        let groups: usize = frame.shells.iter().map(|shell| count(shell)).sum();
+        let groups: usize = state.shells.iter().map(|shell| count(shell)).sum();
         Self { taken: part * groups / parts..(part + 1) * groups / parts, seen: 0 }
     }
 
@@ -93,20 +93,20 @@ impl Block {
     pub fn fill<S: Simd>(
         &mut self,
         simd: S,
-        frame: &Frame,
+        state: &BuildState,
         region: &Region,
         shell: &Shell,
         next: &mut usize,
-        share: &mut Share,
+        share: &mut GroupShare,
     ) -> bool {
-        let volume = &frame.volume;
+        let volume = &state.volume;
         let (near, far) = (volume.edges[region.slice], volume.edges[region.slice + 1]);
         let is_band = region.rows.len() < volume.rows;
         let sides = is_band.then(|| {
             let side = |row| volume.side_plane(volume.row_edge(row));
             [-side(region.rows.start), side(region.rows.end)]
         });
-        let kept = shell.kept(frame.kept);
+        let kept = shell.kept(state.kept);
         let (first, groups) = (shell.first, &shell.depths[..kept.div_ceil(GROUP)]);
         let mut len = self.len;
         for (group, &depths) in (*next..).zip(&groups[*next..]) {
@@ -142,7 +142,7 @@ impl Block {
 
     /// Stores the chosen lanes of spheres and ranks from `at` on.
     #[inline(always)]
-    pub fn put<S: Simd>(&mut self, lights: ([Floats<S>; 4], Words<S>), chosen: Mask<S>, at: usize) {
+    pub fn put<S: Simd>(&mut self, lights: ([Floats<S>; 4], Uints<S>), chosen: Mask<S>, at: usize) {
         let [x, y, z, radius] = &mut self.sphere;
         let columns = [&mut x.0[..], &mut y.0, &mut z.0, &mut radius.0];
         append::<S>(lights, chosen, (columns, &mut self.rank.0), at.min(BLOCK));

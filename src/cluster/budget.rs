@@ -1,6 +1,4 @@
 use super::MAX_INDICES;
-use super::frame::Frame;
-use super::merge::Layout;
 
 /// Caps on a build. Past one, the farthest lights are dropped whole, so no tile edges show.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,25 +55,4 @@ impl Fade {
     pub fn at(&self, rank: usize) -> f32 {
         ((self.edge - rank as i32 as f32) * self.per_rank).min(1.0)
     }
-}
-
-/// How many of the nearest lights have at most `max_indices` pairs between them.
-pub(super) fn lights_within(
-    max_indices: usize,
-    frame: &Frame,
-    layout: &Layout,
-    counts: &mut Vec<u32>,
-) -> usize {
-    let counts = super::simd::room(counts, frame.kept);
-    counts.fill(0);
-    match frame.is_wide() {
-        true => layout.indices::<u32>(frame).flatten().for_each(|&i| counts[i as usize] += 1),
-        false => layout.indices::<u16>(frame).flatten().for_each(|&i| counts[i as usize] += 1),
-    }
-    let mut total = 0;
-    let fitting = counts.iter().take_while(|&&count| {
-        total += count as usize;
-        total <= max_indices
-    });
-    fitting.count()
 }

@@ -12,10 +12,10 @@
 use fearless_simd::prelude::*;
 
 use super::block::{BLOCK, Block, Column};
-use super::frame::Frame;
 use super::region::Region;
 use super::simd::*;
-use super::volume::Volume;
+use super::state::BuildState;
+use super::volume::ViewVolume;
 
 /// Stands for no bound, and stays finite in sums.
 pub(super) const UNBOUNDED: f32 = 1e37;
@@ -23,7 +23,7 @@ pub(super) const UNBOUNDED: f32 = 1e37;
 /// A cone whose sphere's radius is less than this many tiles gets no diagonal bounds.
 const DIAGONAL_TILES: f32 = 2.5;
 
-/// The least and greatest column, row, column + row and column - row, less the [`Volume`]'s tile
+/// The least and greatest column, row, column + row and column - row, less the [`ViewVolume`]'s tile
 /// offset.
 pub(super) type Extents = [[Column<f32>; 2]; 4];
 
@@ -44,12 +44,12 @@ impl Default for Cones {
 impl Cones {
     /// Finds the extents, and returns whether any diagonal is bounded.
     #[inline(always)]
-    pub fn outline<S: Simd>(&mut self, simd: S, frame: &Frame, region: &Region) -> bool {
-        let (volume, cones) = (&frame.volume, &frame.bounds().cone[..]);
+    pub fn outline<S: Simd>(&mut self, simd: S, state: &BuildState, region: &Region) -> bool {
+        let (volume, cones) = (&state.volume, &state.bounds().cone[..]);
         let mut pending =
             self.cone.iter_mut().zip(&self.lights.rank.0[..self.lights.len]).peekable();
-        for shell in frame.shells.iter() {
-            let rows = &shell.row[..shell.kept(frame.kept)];
+        for shell in state.shells.iter() {
+            let rows = &shell.row[..shell.kept(state.kept)];
             let place = |rank: u32| rank as usize - shell.first;
             while let Some((cone, &rank)) = pending.next_if(|(_, rank)| place(**rank) < rows.len())
             {
@@ -159,7 +159,7 @@ impl<S: Simd> Extent<S> {
 impl<S: Simd> Section<S> {
     #[inline(always)]
     fn new(
-        volume: &Volume,
+        volume: &ViewVolume,
         depth: f32,
         apex_depth: Floats<S>,
         [x, y, z]: [Floats<S>; 3],
@@ -184,7 +184,7 @@ impl<S: Simd> Section<S> {
 impl<S: Simd> Sector<S> {
     #[inline(always)]
     fn new(
-        volume: &Volume,
+        volume: &ViewVolume,
         depths: [f32; 2],
         [x, y, z, radius]: [Floats<S>; 4],
         [world_x, world_y, world_z, spread]: [Floats<S>; 4],
@@ -215,7 +215,12 @@ impl<S: Simd> Sector<S> {
     /// The least and greatest slope along a unit direction of the screen. The problem is flat: `a`
     /// runs along that direction, `z` into the screen, and `b` is projected away.
     #[inline(always)]
-    fn extent(&self, simd: S, volume: &Volume, [along_x, along_y]: [Floats<S>; 2]) -> Extent<S> {
+    fn extent(
+        &self,
+        simd: S,
+        volume: &ViewVolume,
+        [along_x, along_y]: [Floats<S>; 2],
+    ) -> Extent<S> {
         let Self { radius, cos, sin, .. } = *self;
         let (a, z) = (self.apex[0].mul_add(along_x, self.apex[1] * along_y), self.apex[2]);
         let axis_a = self.axis[0].mul_add(along_x, self.axis[1] * along_y);
@@ -274,7 +279,7 @@ impl<S: Simd> Sector<S> {
     #[inline(always)]
     fn include_point(
         &self,
-        volume: &Volume,
+        volume: &ViewVolume,
         extent: &mut Extent<S>,
         exists: Mask<S>,
         a: Floats<S>,
@@ -294,7 +299,7 @@ impl<S: Simd> Sector<S> {
 /// matrix `[aa, az, zz]`, of the given determinant.
 #[inline(always)]
 fn grazing<S: Simd>(
-    volume: &Volume,
+    volume: &ViewVolume,
     [a, z]: [Floats<S>; 2],
     radius: Floats<S>,
     [aa, az, zz]: [Floats<S>; 3],

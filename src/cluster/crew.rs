@@ -38,12 +38,12 @@ pub(super) trait Jobs: Default + Send + Sync + 'static {
 }
 
 /// The jobs that one seat starts with. Others take from it once their own are done.
-struct Share {
+struct JobShare {
     jobs: Range<usize>,
     taken: AtomicUsize,
 }
 
-impl Share {
+impl JobShare {
     /// Goes from last to first, which leaves the small near slices to even out the finish.
     fn take(&self) -> Option<usize> {
         let is_open = self.taken.load(Relaxed) < self.jobs.len();
@@ -52,12 +52,12 @@ impl Share {
 }
 
 #[derive(Default)]
-struct Stage<J> {
+struct OpenStage<J> {
     work: Box<J>,
-    shares: Vec<CachePadded<Share>>,
+    shares: Vec<CachePadded<JobShare>>,
 }
 
-impl<J: Jobs> Stage<J> {
+impl<J: Jobs> OpenStage<J> {
     fn run(&self, seat: usize) {
         let (before, after) = self.shares.split_at(seat);
         let jobs = after.iter().chain(before).flat_map(|share| std::iter::from_fn(|| share.take()));
@@ -67,7 +67,7 @@ impl<J: Jobs> Stage<J> {
 
 #[derive(Default)]
 struct Board<J> {
-    stage: CachePadded<RwLock<Stage<J>>>,
+    stage: CachePadded<RwLock<OpenStage<J>>>,
     /// Counts the stages opened.
     opened: CachePadded<AtomicUsize>,
     /// Helpers in seats from this one on are to leave.
@@ -104,7 +104,7 @@ impl<J: Jobs> Board<J> {
         self.taken[seat].store(false, Relaxed);
     }
 
-    fn lock(&self) -> RwLockWriteGuard<'_, Stage<J>> {
+    fn lock(&self) -> RwLockWriteGuard<'_, OpenStage<J>> {
         let mut guard = None;
         spin_until(LINGER, || {
             guard = self.stage.try_write().ok();
@@ -163,7 +163,7 @@ impl<J: Jobs> Crew<J> {
         std::mem::swap(&mut stage.work, work);
         let starts = std::iter::once(0).chain(ends.clone());
         let shares =
-            starts.zip(ends).map(|(start, end)| Share { jobs: start..end, taken: 0.into() });
+            starts.zip(ends).map(|(start, end)| JobShare { jobs: start..end, taken: 0.into() });
         stage.shares.extend(shares.map(CachePadded::new));
         let stage = RwLockWriteGuard::downgrade(stage);
         self.board.opened.fetch_add(1, Release);

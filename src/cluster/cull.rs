@@ -2,37 +2,14 @@
 
 use fearless_simd::prelude::*;
 
-use super::frame::Frame;
 use super::simd::*;
-use super::sort;
-use super::volume::{Sides, Volume};
+use super::state::BuildState;
+use super::visible::{Chunk, RUN, sort_key};
+use super::volume::{Sides, ViewVolume};
 use crate::light::MAX_RANGE;
 
 /// The fewest rows that are worth a job.
 const JOB_ROWS: usize = 2048;
-
-/// Rows tested between checks that the output has room.
-pub(super) const RUN: usize = 1024;
-
-/// Lights that may be seen, in the order of their rows.
-#[derive(Default)]
-pub(super) struct Visible {
-    /// The camera-relative x, y and z, then the radius with its margin and the cone's sign. They
-    /// are side by side so that sorting moves a light in one piece.
-    pub sphere: Vec<[f32; 4]>,
-    pub row: Vec<u32>,
-    /// See [`sort::key`].
-    pub key: Vec<u32>,
-    pub len: usize,
-}
-
-/// One job's output.
-#[derive(Default)]
-pub(super) struct Chunk {
-    pub lights: Visible,
-    /// Lights whose position is not finite.
-    pub skipped: usize,
-}
 
 /// One thread's room for a run.
 #[repr(C, align(64))]
@@ -48,21 +25,6 @@ impl Default for Scratch {
     }
 }
 
-/// A run of a column, with padding.
-type Window<'a, T> = &'a mut [T; RUN + PAD];
-
-impl Visible {
-    /// The free end of each column, with room for [`RUN`] more lights: spheres, rows and keys.
-    #[inline(always)]
-    pub fn ends(&mut self) -> (Window<'_, [f32; 4]>, Window<'_, u32>, Window<'_, u32>) {
-        fn end<T: bytemuck::Pod>(column: &mut Vec<T>, len: usize) -> Window<'_, T> {
-            room(column, len + RUN + PAD).last_chunk_mut().expect("room was made")
-        }
-        let len = self.len;
-        (end(&mut self.sphere, len), end(&mut self.row, len), end(&mut self.key, len))
-    }
-}
-
 pub(super) fn job_count(rows: usize, seats: usize) -> usize {
     // Spare jobs let one thread relieve another, whose rows hold more that is visible.
     if seats == 1 { 1 } else { (rows / JOB_ROWS).clamp(1, (4 * seats).max(16)) }
@@ -71,15 +33,15 @@ pub(super) fn job_count(rows: usize, seats: usize) -> usize {
 #[inline(always)]
 pub(super) fn run<S: Simd>(
     simd: S,
-    frame: &Frame,
+    state: &BuildState,
     job: usize,
     scratch: &mut Scratch,
     out: &mut Chunk,
 ) {
-    let share = frame.enabled.div_ceil(frame.chunks.len()).next_multiple_of(PAD);
-    let (start, end) = ((job * share).min(frame.enabled), ((job + 1) * share).min(frame.enabled));
+    let share = state.enabled.div_ceil(state.chunks.len()).next_multiple_of(PAD);
+    let (start, end) = ((job * share).min(state.enabled), ((job + 1) * share).min(state.enabled));
     let whole = end - (end - start) % PAD;
-    let bounds = frame.bounds();
+    let bounds = state.bounds();
     let columns = [&bounds.x, &bounds.y, &bounds.z, &bounds.reach, &bounds.glow];
     (out.lights.len, out.skipped) = (0, 0);
 
@@ -94,7 +56,7 @@ pub(super) fn run<S: Simd>(
     for (first_row, run) in
         runs.chain((whole < end).then(|| (whole, tail.each_ref().map(|column| &column[..]))))
     {
-        outlined!(simd, test(simd, frame, run, first_row, scratch, out));
+        outlined!(simd, test(simd, state, run, first_row, scratch, out));
     }
 }
 
@@ -102,16 +64,16 @@ pub(super) fn run<S: Simd>(
 #[inline(always)]
 fn test<S: Simd>(
     simd: S,
-    frame: &Frame,
+    state: &BuildState,
     run: [&[f32]; 5],
     first_row: usize,
     scratch: &mut Scratch,
     out: &mut Chunk,
 ) {
-    let volume = &frame.volume;
-    let Volume { eye, axes: [_, _, ahead], sides, slack_per_depth, slack, .. } = *volume;
+    let volume = &state.volume;
+    let ViewVolume { eye, axes: [_, _, ahead], sides, slack_per_depth, slack, .. } = *volume;
     let (near, far) = (volume.edges[0], volume.edges[volume.slices()]);
-    let (growth, glow_scale) = (volume.stretch * (1.0 + 2.0 * slack_per_depth), frame.glow_scale);
+    let (growth, glow_scale) = (volume.stretch * (1.0 + 2.0 * slack_per_depth), state.glow_scale);
     let len = run[0].len().min(RUN) / PAD * PAD;
     let [xs, ys, zs, reaches, glows] = run.map(|column| &column[..len]);
 
@@ -159,7 +121,7 @@ fn test<S: Simd>(
     for at in batches::<S, RUN>(found) {
         let sphere @ [x, y, z, _] = load_spheres(simd, packed, at);
         store_quads::<S>(sphere, out_sphere, at);
-        store(sort::key::<S>([x, y, z], load_words(simd, out_row, at)), out_key, at);
+        store(sort_key::<S>([x, y, z], load_uints(simd, out_row, at)), out_key, at);
     }
     out.lights.len += found;
     out.skipped += len - finite.reduce_sum() as usize;

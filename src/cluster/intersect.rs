@@ -6,16 +6,16 @@
 
 use fearless_simd::prelude::*;
 
-use super::block::{Block, Share};
-use super::frame::Frame;
+use super::block::{Block, GroupShare};
 use super::lists::Lists;
 use super::region::Piece;
 use super::simd::*;
 use super::spans::Spans;
+use super::state::BuildState;
 
 /// One thread's scratch and output.
 #[derive(Default)]
-pub(super) struct Worker {
+pub(super) struct Intersector {
     block: Block,
     spans: Spans,
     pub lists: Lists,
@@ -23,7 +23,7 @@ pub(super) struct Worker {
     attempt: u64,
 }
 
-impl Worker {
+impl Intersector {
     /// Starts afresh, unless this thread has been in this attempt before.
     pub fn join(&mut self, attempt: u64) {
         if std::mem::replace(&mut self.attempt, attempt) != attempt {
@@ -38,27 +38,27 @@ impl Worker {
 }
 
 #[inline(always)]
-pub(super) fn run<S: Simd>(simd: S, frame: &Frame, job: usize, worker: &mut Worker) {
-    let Worker { block, spans, lists, pieces, .. } = worker;
-    let region = &frame.regions[job];
+pub(super) fn run<S: Simd>(simd: S, state: &BuildState, job: usize, intersector: &mut Intersector) {
+    let Intersector { block, spans, lists, pieces, .. } = intersector;
+    let region = &state.regions[job];
     let (first_cell, first_index) = lists.lengths();
-    let (mut lights, mut shells) = (0, frame.shells.iter().peekable());
-    let (mut next_group, mut share) = (0, Share::new(frame, region));
-    while shells.peek().is_some() && !frame.allowance.is_spent() {
+    let (mut lights, mut shells) = (0, state.shells.iter().peekable());
+    let (mut next_group, mut share) = (0, GroupShare::new(state, region));
+    while shells.peek().is_some() && !state.pair_limit.is_spent() {
         block.len = 0;
         while let Some(shell) = shells.peek()
-            && block.fill(simd, frame, region, shell, &mut next_group, &mut share)
+            && block.fill(simd, state, region, shell, &mut next_group, &mut share)
         {
             shells.next();
             next_group = 0;
         }
         if block.len > 0 {
             lights += block.len;
-            outlined!(simd, spans.find(simd, frame, region, block, lists));
+            outlined!(simd, spans.find(simd, state, region, block, lists));
         }
     }
     if lights > 0 {
-        outlined!(simd, lists.finish(simd, frame, region));
+        outlined!(simd, lists.finish(simd, state, region));
     }
     let (cells, indices) = lists.lengths();
     let (cells, indices) = (first_cell..cells, first_index..indices);

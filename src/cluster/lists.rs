@@ -4,59 +4,29 @@
 //! that touches it: the light's rank, above a bit for each column that it covers. When a region's
 //! lights have all been seen, each stream is transposed into its columns' lists.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
 use bytemuck::Pod;
-use crossbeam::utils::CachePadded;
 use fearless_simd::prelude::*;
 
-use super::frame::Frame;
 use super::region::Region;
 use super::simd::*;
-use super::transpose::{Target, WIDE_WINDOW};
+use super::state::BuildState;
+use super::transpose::{ListWriter, WIDE_WINDOW};
 
 /// The columns of a window, which are the bits that a rank leaves free, and the windows of a row.
 #[inline(always)]
-pub(super) fn windows(frame: &Frame) -> (usize, usize) {
-    let columns = frame.volume.columns;
+pub(super) fn windows(state: &BuildState) -> (usize, usize) {
+    let columns = state.volume.columns;
     const WIDE: usize = WIDE_WINDOW as usize;
-    if frame.is_wide() { (WIDE, columns.div_ceil(WIDE)) } else { (16, columns.div_ceil(16)) }
-}
-
-/// Stops the jobs early, and so bounds their memory, once there are surely too many pairs.
-#[derive(Default)]
-pub(super) struct Allowance {
-    limit: usize,
-    spent: CachePadded<AtomicUsize>,
-}
-
-impl Allowance {
-    pub fn new(limit: usize) -> Self {
-        Self { limit, spent: CachePadded::default() }
-    }
-
-    /// Adds to a thread's own count, which is passed on now and then. Returns whether to stop.
-    #[inline(always)]
-    fn spend(&self, unreported: &mut usize, pairs: usize) -> bool {
-        *unreported += pairs;
-        *unreported >= 1 << 16 && {
-            self.spent.fetch_add(std::mem::take(unreported), Relaxed);
-            self.is_spent()
-        }
-    }
-
-    pub fn is_spent(&self) -> bool {
-        self.spent.load(Relaxed) > self.limit
-    }
+    if state.is_wide() { (WIDE, columns.div_ceil(WIDE)) } else { (16, columns.div_ceil(16)) }
 }
 
 #[derive(Default)]
-pub(super) struct Stream {
+pub(super) struct SpanStream {
     words: Vec<u32>,
     len: usize,
 }
 
-impl Stream {
+impl SpanStream {
     /// Adds the words that belong to `row`, and returns how many they were.
     #[inline(always)]
     pub fn extend<S: Simd>(&mut self, simd: S, words: &[u32], rows: &[f32], row: usize) -> usize {
@@ -64,7 +34,7 @@ impl Stream {
         let mut found = 0;
         for (words, rows) in words.chunks_exact(lanes::<S>()).zip(rows.chunks_exact(lanes::<S>())) {
             let chosen = load(simd, rows, 0).simd_eq(row as i32 as f32);
-            store(pack(load_words(simd, words, 0), chosen), out, found);
+            store(pack(load_uints(simd, words, 0), chosen), out, found);
             found += count(chosen);
         }
         // Words that cover nothing fill the last vector.
@@ -77,13 +47,13 @@ impl Stream {
 /// The lists that one thread has made, one after another.
 #[derive(Default)]
 pub(super) struct Lists {
-    streams: Vec<Stream>,
+    streams: Vec<SpanStream>,
     /// Where each cell's list ends in `indices`.
     ends: Vec<u32>,
     cell_count: usize,
     indices: Vec<u32>,
     index_count: usize,
-    /// Pairs that the [`Allowance`] has not heard of.
+    /// Pairs that the [`PairLimit`](super::pair_limit::Allowance) has not heard of.
     unreported: usize,
 }
 
@@ -113,26 +83,26 @@ impl Lists {
         &bytemuck::cast_slice(&self.indices)[..self.index_count]
     }
 
-    pub fn streams(&mut self, count: usize) -> &mut [Stream] {
+    pub fn streams(&mut self, count: usize) -> &mut [SpanStream] {
         if self.streams.len() < count {
-            self.streams.resize_with(count, Stream::default);
+            self.streams.resize_with(count, SpanStream::default);
         }
         &mut self.streams[..count]
     }
 
-    pub fn spend(&mut self, frame: &Frame, pairs: usize) {
-        frame.allowance.spend(&mut self.unreported, pairs);
+    pub fn spend(&mut self, state: &BuildState, pairs: usize) {
+        state.pair_limit.spend(&mut self.unreported, pairs);
     }
 
     /// Empties the region's streams into cells and indices.
     #[inline(always)]
-    pub fn finish<S: Simd>(&mut self, simd: S, frame: &Frame, region: &Region) {
-        let (window, windows) = windows(frame);
-        let (columns, is_wide) = (frame.volume.columns, frame.is_wide());
+    pub fn finish<S: Simd>(&mut self, simd: S, state: &BuildState, region: &Region) {
+        let (window, windows) = windows(state);
+        let (columns, is_wide) = (state.volume.columns, state.is_wide());
         let first_cell = self.cell_count;
         self.cell_count += region.rows.len() * columns;
-        let grid = frame.volume.slices() * frame.volume.rows * columns;
-        let all_ends = room(&mut self.ends, self.cell_count.max(grid / frame.workers.len()));
+        let grid = state.volume.slices() * state.volume.rows * columns;
+        let all_ends = room(&mut self.ends, self.cell_count.max(grid / state.seats));
         let mut ends = &mut all_ends[first_cell..];
         let (mut end, mut columns_left) = (self.index_count, columns);
         for stream in &mut self.streams[..region.rows.len() * windows] {
@@ -147,13 +117,13 @@ impl Lists {
             let most = end + ends.len() * len + 2 * PAD;
             let out = room(&mut self.indices, if is_wide { most } else { most.div_ceil(2) });
             let start = end;
-            let target = Target { ends, indices: out, end };
+            let writer = ListWriter { ends, indices: out, end };
             end = match is_wide {
-                true => target.write_wide(simd, &stream.words, len),
-                false => target.write_narrow(simd, &mut stream.words, len),
+                true => writer.write_wide(simd, &stream.words, len),
+                false => writer.write_narrow(simd, &mut stream.words, len),
             };
             // Each word was counted as one pair when it was made.
-            if frame.allowance.spend(&mut self.unreported, end - start - len) {
+            if state.pair_limit.spend(&mut self.unreported, end - start - len) {
                 break;
             }
         }

@@ -1,24 +1,34 @@
 //! Lays the regions' lists end to end. The jobs have counted each cluster's lights, so a prefix sum
 //! over the regions is all that is left before placing them.
 
-use bytemuck::Pod;
+use bytemuck::{Pod, Zeroable};
 
-use super::Cell;
-use super::frame::Frame;
 use super::region::{MAX_PARTS, Piece};
+use super::simd::room;
+use super::stages::StageJobs;
+
+/// One cluster's place in the index list.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Cell {
+    /// Its first index, counted in indices.
+    pub offset: u32,
+    /// The number of its lights.
+    pub count: u32,
+}
 
 /// The pieces of a build in the order of their regions, each with the seat that holds it.
 #[derive(Default)]
-pub(super) struct Layout {
+pub(super) struct ListLayout {
     pieces: Vec<(usize, Piece)>,
 }
 
-impl Layout {
+impl ListLayout {
     /// Returns the number of pairs.
-    pub fn collect(&mut self, frame: &Frame) -> usize {
-        self.pieces.resize(frame.regions.len(), Default::default());
-        for (seat, worker) in frame.workers.iter().enumerate() {
-            for piece in worker.pieces(frame.attempt) {
+    pub fn collect(&mut self, jobs: &StageJobs) -> usize {
+        self.pieces.resize(jobs.state.regions.len(), Default::default());
+        for (seat, intersector) in jobs.intersectors.iter().enumerate() {
+            for piece in intersector.pieces(jobs.attempt) {
                 self.pieces[piece.region] = (seat, piece.clone());
             }
         }
@@ -29,33 +39,54 @@ impl Layout {
         self.pieces.iter().map(|(_, piece)| piece)
     }
 
+    /// How many of the nearest lights have at most `max_indices` pairs between them.
+    pub fn lights_within(
+        &self,
+        max_indices: usize,
+        jobs: &StageJobs,
+        counts: &mut Vec<u32>,
+    ) -> usize {
+        let counts = room(counts, jobs.state.kept);
+        counts.fill(0);
+        match jobs.state.is_wide() {
+            true => self.indices::<u32>(jobs).flatten().for_each(|&i| counts[i as usize] += 1),
+            false => self.indices::<u16>(jobs).flatten().for_each(|&i| counts[i as usize] += 1),
+        }
+        let mut total = 0;
+        let fitting = counts.iter().take_while(|&&count| {
+            total += count as usize;
+            total <= max_indices
+        });
+        fitting.count()
+    }
+
     /// Every index, a region at a time.
-    pub fn indices<'a, T: Pod>(&'a self, frame: &'a Frame) -> impl Iterator<Item = &'a [T]> {
+    fn indices<'a, T: Pod>(&'a self, jobs: &'a StageJobs) -> impl Iterator<Item = &'a [T]> {
         let pieces = self.pieces.iter();
-        pieces.map(|(seat, piece)| &frame.workers[*seat].lists.indices()[piece.indices.clone()])
+        pieces.map(|(seat, piece)| &jobs.intersectors[*seat].lists.indices()[piece.indices.clone()])
     }
 
     /// Writes the cells and indices in order, and reads neither buffer.
     #[inline(always)]
-    pub fn place(&self, frame: &Frame, cells: &mut [Cell], indices: &mut [u32]) {
-        match frame.is_wide() {
-            true => self.place_as::<u32>(frame, cells, indices),
-            false => self.place_as::<u16>(frame, cells, bytemuck::cast_slice_mut(indices)),
+    pub fn place(&self, jobs: &StageJobs, cells: &mut [Cell], indices: &mut [u32]) {
+        match jobs.state.is_wide() {
+            true => self.place_as::<u32>(jobs, cells, indices),
+            false => self.place_as::<u16>(jobs, cells, bytemuck::cast_slice_mut(indices)),
         }
     }
 
     #[inline(always)]
-    fn place_as<T: Pod>(&self, frame: &Frame, mut cells: &mut [Cell], indices: &mut [T]) {
+    fn place_as<T: Pod>(&self, jobs: &StageJobs, mut cells: &mut [Cell], indices: &mut [T]) {
         let (mut offset, mut first) = (0, 0);
-        while let Some(region) = frame.regions.get(first) {
-            let count = region.rows.len() * frame.volume.columns;
+        while let Some(region) = jobs.state.regions.get(first) {
+            let count = region.rows.len() * jobs.state.volume.columns;
             let cells = cells.split_off_mut(..count).expect("the size was checked");
             let pieces = self.pieces[first..first + region.parts].iter();
             let mut parts =
                 pieces.filter(|(_, piece)| !piece.cells.is_empty()).map(|(seat, piece)| {
-                    let lists = &frame.workers[*seat].lists;
+                    let lists = &jobs.intersectors[*seat].lists;
                     let ends = &lists.ends()[piece.cells.clone()];
-                    Part { start: piece.indices.start, ends, indices: lists.indices() }
+                    PartLists { start: piece.indices.start, ends, indices: lists.indices() }
                 });
             let all = parts.clone();
             match (parts.next(), parts.next()) {
@@ -72,13 +103,13 @@ impl Layout {
 
 /// A region's lists, among the others of its thread.
 #[derive(Clone, Copy)]
-struct Part<'a, T> {
+struct PartLists<'a, T> {
     start: usize,
     ends: &'a [u32],
     indices: &'a [T],
 }
 
-impl<T: Pod> Part<'_, T> {
+impl<T: Pod> PartLists<'_, T> {
     /// Places the lists from `offset` on, and returns where they end.
     #[inline(always)]
     fn copy(self, cells: &mut [Cell], indices: &mut [T], offset: usize) -> usize {
@@ -96,12 +127,12 @@ impl<T: Pod> Part<'_, T> {
 /// Joins the parts' lists cell by cell from `offset` on, and returns where they end.
 #[inline(always)]
 fn interleave<'a, T: Pod>(
-    parts: impl Iterator<Item = Part<'a, T>>,
+    parts: impl Iterator<Item = PartLists<'a, T>>,
     cells: &mut [Cell],
     indices: &mut [T],
     mut offset: usize,
 ) -> usize {
-    let mut cursors = [Part { start: 0, ends: &[], indices: &[] }; MAX_PARTS];
+    let mut cursors = [PartLists { start: 0, ends: &[], indices: &[] }; MAX_PARTS];
     let count = cursors.iter_mut().zip(parts).map(|(cursor, part)| *cursor = part).count();
     // The parts lie in other cores' caches. Asking for every line first overlaps the waits.
     for part in &cursors[..count] {

@@ -28,77 +28,46 @@
 //! [`ClusterBuilder::build`] keeps them in the builder. [`ClusterBuilder::assign`] followed by
 //! [`Assignment::write`] puts them straight into mapped memory.
 
+mod assigner;
 mod block;
 mod budget;
 mod builder;
 mod cone;
+mod counting_sort;
 mod crew;
 mod cull;
-mod frame;
+mod error;
 mod grid;
 mod intersect;
+mod job_outputs;
 mod lists;
 mod merge;
 mod output;
 mod pack;
+mod pair_limit;
+mod params;
 mod region;
+mod scheduler;
+mod shell;
 mod simd;
 mod sort;
 mod spans;
-mod staffing;
+mod stages;
+mod state;
+mod stats;
 mod transpose;
+mod visible;
 mod volume;
 
 pub use budget::Budget;
 pub use builder::ClusterBuilder;
 pub use crew::thread_pool;
-pub use grid::{ClusterParams, Grid};
-pub use output::{Assignment, BufferSizes, BuildStats, Cell, ClusterBuffers, Clusters, StageTimes};
+pub use error::{ClusterError, MAX_CLUSTERS, MAX_INDICES};
+pub use grid::Grid;
+pub use merge::Cell;
+pub use output::{Assignment, BufferSizes, ClusterBuffers, Clusters};
 pub use pack::pack_all_local;
+pub use params::{ClusterParams, WGSL};
 pub use rayon::ThreadPool;
 pub use simd::SimdLevel;
-
-use crate::camera::CameraError;
-
-/// The shader module that reads a build: its structs, bindings, lookup and falloff.
-pub const WGSL: &str = include_str!("../../shaders/clusters.wgsl");
-
-/// The most (cluster, light) pairs in one build.
-pub const MAX_INDICES: usize = 32 << 20;
-
-/// The most clusters in a [`Grid`].
-pub const MAX_CLUSTERS: usize = 1 << 20;
-
-/// Why a build or a setting was refused. The builder stays usable.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
-pub enum ClusterError {
-    /// The view is degenerate.
-    #[error(transparent)]
-    Camera(#[from] CameraError),
-    /// The grid has no clusters, or more than [`MAX_CLUSTERS`].
-    #[error("a grid of {}x{}x{} is outside the limit of 1 to {MAX_CLUSTERS} clusters", .0[0], .0[1], .0[2])]
-    GridSize([u32; 3]),
-    /// The grid's depths are not positive and finite.
-    #[error("the grid's first depth and horizon must be positive and finite")]
-    GridDepth,
-    /// The lists would hold more than [`MAX_INDICES`].
-    #[error(
-        "the light lists pass the limit of {MAX_INDICES} indices: \
-         use shorter ranges, a coarser grid or a budget"
-    )]
-    TooManyIndices,
-    /// A buffer is shorter than [`Assignment::sizes`] asked for.
-    #[error("the {buffer} buffer has room for {given} elements, but {needed} are needed")]
-    BufferTooSmall {
-        /// Which buffer.
-        buffer: &'static str,
-        /// The elements that the build needs.
-        needed: usize,
-        /// The elements that it has.
-        given: usize,
-    },
-    /// The system would not start a pool's threads.
-    #[error("cannot start the thread pool: {0}")]
-    ThreadPool(String),
-}
+pub use stats::{BuildStats, StageTimes};

@@ -1,24 +1,12 @@
 //! What a build hands back.
 
 use std::ops::Deref;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use bytemuck::{Pod, Zeroable};
-
-use super::builder::Core;
+use super::assigner::Assigner;
 use super::pack::{self, Packer};
-use super::{ClusterError, ClusterParams};
+use super::{BuildStats, Cell, ClusterError, ClusterParams};
 use crate::light::{GpuLight, LightHandle, LightSet};
-
-/// One cluster's place in the index list.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
-#[repr(C)]
-pub struct Cell {
-    /// Its first index, counted in indices.
-    pub offset: u32,
-    /// The number of its lights.
-    pub count: u32,
-}
 
 /// The lengths that [`ClusterBuffers`] need, in their own elements. Lights and words may be 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,79 +31,30 @@ pub struct ClusterBuffers<'a> {
     pub index_words: &'a mut [u32],
 }
 
-/// The time that each stage of a build took on the caller's clock.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct StageTimes {
-    /// The frustum test.
-    pub cull: Duration,
-    /// The sort by distance.
-    pub sort: Duration,
-    /// Finding each cluster's lights.
-    pub intersect: Duration,
-    /// Writing cells and indices.
-    pub merge: Duration,
-    /// Writing light records.
-    pub pack: Duration,
-}
-
-impl StageTimes {
-    /// The sum of cull to merge.
-    pub fn build(&self) -> Duration {
-        self.cull + self.sort + self.intersect + self.merge
-    }
-
-    /// Each stage with its name, in order.
-    pub fn named(&self) -> [(&'static str, Duration); 5] {
-        let Self { cull, sort, intersect, merge, pack } = *self;
-        [("cull", cull), ("sort", sort), ("intersect", intersect), ("merge", merge), ("pack", pack)]
-    }
-}
-
-/// What a build did. All counts are of local lights.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct BuildStats {
-    /// Enabled lights.
-    pub lights: usize,
-    /// Those whose sphere passed the frustum test.
-    pub visible: usize,
-    /// Those in the output.
-    pub kept: usize,
-    /// Visible lights that the budget dropped.
-    pub dropped: usize,
-    /// Lights left out because a column update made their position non-finite.
-    pub skipped: usize,
-    /// (Cluster, light) pairs: the length of the index list.
-    pub pairs: usize,
-    /// The threads that the build asked for, the caller's included.
-    pub threads: usize,
-    /// Merge and pack are zero until the build has been written.
-    pub times: StageTimes,
-}
-
 /// A build whose sizes are known, ready to be written.
 ///
 /// An *index* here is what the lists hold: a kept local light's rank, from 0 for the nearest. Its
 /// record is at [`ClusterParams::global_light_count`] plus that index.
 pub struct Assignment<'a> {
-    pub(super) core: &'a mut Core,
+    pub(super) assigner: &'a mut Assigner,
     pub(super) lights: &'a LightSet,
 }
 
 impl Assignment<'_> {
     /// The shaders' uniform block.
     pub fn params(&self) -> ClusterParams {
-        self.core.frame.volume.params
+        self.assigner.jobs.state.volume.params
     }
 
     /// The counts and times.
     pub fn stats(&self) -> BuildStats {
-        self.core.stats
+        self.assigner.stats
     }
 
     /// The depths in metres that bound the slices: one more than there are slices, all finite. With
     /// an infinite far plane, the last lies beyond every kept light.
     pub fn depth_edges(&self) -> &[f32] {
-        &self.core.frame.volume.edges
+        &self.assigner.jobs.state.volume.edges
     }
 
     /// The room that [`Self::write`] needs.
@@ -138,14 +77,15 @@ impl Assignment<'_> {
         let start = Instant::now();
         {
             puffin::profile_scope!("merge");
-            let Core { frame, layout, .. } = &*self.core;
-            fearless_simd::dispatch!(frame.level.0, _ => layout.place(frame, cells, index_words));
+            let Assigner { jobs, layout, .. } = &*self.assigner;
+            fearless_simd::dispatch!(jobs.level.0, _ => layout.place(jobs, cells, index_words));
         }
         let merged = Instant::now();
         self.pack(lights);
         let end = Instant::now();
-        (self.core.stats.times.merge, self.core.stats.times.pack) = (merged - start, end - merged);
-        self.core.last_end = Some(end);
+        (self.assigner.stats.times.merge, self.assigner.stats.times.pack) =
+            (merged - start, end - merged);
+        self.assigner.last_end = Some(end);
         Ok(())
     }
 
@@ -153,9 +93,10 @@ impl Assignment<'_> {
         puffin::profile_scope!("pack");
         let (global, local) = out.split_at_mut(self.params().global_light_count as usize);
         global.iter_mut().zip(self.lights.global_records()).for_each(|(out, record)| *out = record);
-        let Core { frame, crew, root_exposure, fade, stats, .. } = &mut *self.core;
+        let Assigner { jobs, crew, root_exposure, fade, stats, .. } = &mut *self.assigner;
+        let state = &jobs.state;
         let packer =
-            Packer { frame, lights: self.lights, root_exposure: *root_exposure, fade: *fade };
+            Packer { state, lights: self.lights, root_exposure: *root_exposure, fade: *fade };
         if stats.threads == 1 || local.len() < 4 * pack::JOB_LIGHTS {
             return packer.pack(0, local);
         }
@@ -182,29 +123,30 @@ impl Assignment<'_> {
     /// A kept local light's place **in the light buffer**, and the record that is written there. A
     /// renderer can change the record and store it again without reading mapped memory.
     pub fn find(&self, handle: LightHandle) -> Option<(usize, GpuLight)> {
-        let Core { frame, root_exposure, fade, .. } = &*self.core;
+        let Assigner { jobs, root_exposure, fade, .. } = &*self.assigner;
+        let state = &jobs.state;
         let row = self.lights.row(handle)?;
         let distance = |row: u32| {
-            (self.lights.local.position(row as usize) - frame.volume.eye).length_squared()
+            (self.lights.local.position(row as usize) - state.volume.eye).length_squared()
         };
         // The order is right to within 0.2% of the squared distance, so only such near ties are
         // scanned.
         let (low, high) = (distance(row) * 0.997 - 1e-36, distance(row) * 1.003 + 1e-36);
-        let index = frame.shells.iter().zip(self.rows()).find_map(|(shell, rows)| {
+        let index = state.shells.iter().zip(self.rows()).find_map(|(shell, rows)| {
             let start = rows.partition_point(|&other| distance(other) < low);
             let end = start + rows[start..].partition_point(|&other| distance(other) <= high);
             Some(shell.first + start + rows[start..end].iter().position(|&other| other == row)?)
         })?;
         let mut record = [GpuLight::default()];
-        Packer { frame, lights: self.lights, root_exposure: *root_exposure, fade: *fade }
+        Packer { state, lights: self.lights, root_exposure: *root_exposure, fade: *fade }
             .pack(index, &mut record);
         Some((self.params().global_light_count as usize + index, record[0]))
     }
 
     /// The kept lights' rows, a shell at a time.
     fn rows(&self) -> impl Iterator<Item = &[u32]> {
-        let frame = &self.core.frame;
-        frame.shells.iter().map(|shell| &shell.row[..shell.kept(frame.kept)])
+        let state = &self.assigner.jobs.state;
+        state.shells.iter().map(|shell| &shell.row[..shell.kept(state.kept)])
     }
 }
 
@@ -243,7 +185,7 @@ impl Clusters<'_> {
     }
 
     fn read(&self, Cell { offset, count }: Cell) -> impl ExactSizeIterator<Item = u32> {
-        let (words, wide) = (self.index_words, self.core.frame.is_wide());
+        let (words, wide) = (self.index_words, self.assigner.jobs.state.is_wide());
         let halves: &[u16] = bytemuck::cast_slice(words);
         let positions = offset as usize..(offset + count) as usize;
         positions.map(move |at| if wide { words[at] } else { halves[at].into() })

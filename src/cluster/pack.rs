@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use super::budget::Fade;
-use super::frame::Frame;
+use super::state::BuildState;
 use crate::camera::View;
 use crate::light::{GpuLight, LightSet};
 
@@ -16,7 +16,7 @@ const LOOKAHEAD: usize = 48;
 /// Makes the records of a build's kept lights.
 #[derive(Clone, Copy)]
 pub(super) struct Packer<'a> {
-    pub frame: &'a Frame,
+    pub state: &'a BuildState,
     pub lights: &'a LightSet,
     pub root_exposure: f32,
     pub fade: Fade,
@@ -27,9 +27,9 @@ impl Packer<'_> {
     pub fn pack(&self, first: usize, mut out: &mut [GpuLight]) {
         let (local, Self { root_exposure, fade, .. }) = (&self.lights.local, *self);
         let mut rank = first;
-        for shell in self.frame.shells.iter() {
+        for shell in self.state.shells.iter() {
             let start = rank.saturating_sub(shell.first);
-            let len = shell.kept(self.frame.kept).saturating_sub(start).min(out.len());
+            let len = shell.kept(self.state.kept).saturating_sub(start).min(out.len());
             if len == 0 {
                 continue;
             }

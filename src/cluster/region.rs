@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::volume::Volume;
+use super::volume::ViewVolume;
 
 /// A block of lights pays for every row that any of them touches, so tall slices are cut into
 /// bands.
@@ -46,7 +46,7 @@ impl Piece {
 
 /// Cuts the grid into regions, and shares them out among the seats by the cost of each slice.
 pub(super) fn plan(
-    volume: &Volume,
+    volume: &ViewVolume,
     costs: &[usize],
     seats: usize,
     regions: &mut Vec<Region>,

@@ -12,7 +12,7 @@ use glam::Vec3;
 pub(super) const PAD: usize = 16;
 
 pub(super) type Floats<S> = <S as Simd>::f32s;
-pub(super) type Words<S> = <S as Simd>::u32s;
+pub(super) type Uints<S> = <S as Simd>::u32s;
 pub(super) type Ints<S> = <S as Simd>::i32s;
 pub(super) type Mask<S> = <S as Simd>::mask32s;
 
@@ -114,8 +114,8 @@ pub(super) fn load<S: Simd>(simd: S, column: &[f32], at: usize) -> Floats<S> {
 }
 
 #[inline(always)]
-pub(super) fn load_words<S: Simd>(simd: S, column: &[u32], at: usize) -> Words<S> {
-    Words::<S>::from_slice(simd, &column[at..at + lanes::<S>()])
+pub(super) fn load_uints<S: Simd>(simd: S, column: &[u32], at: usize) -> Uints<S> {
+    Uints::<S>::from_slice(simd, &column[at..at + lanes::<S>()])
 }
 
 #[inline(always)]
@@ -134,7 +134,7 @@ pub(super) fn pack<S: Simd, V: SimdBase<S>>(value: V, chosen: V::Mask) -> V {
 /// stored, so that they share one shuffle pattern.
 #[inline(always)]
 pub(super) fn append<S: Simd>(
-    ([x, y, z, radius], number): ([Floats<S>; 4], Words<S>),
+    ([x, y, z, radius], number): ([Floats<S>; 4], Uints<S>),
     chosen: Mask<S>,
     (spheres, numbers): ([&mut [f32]; 4], &mut [u32]),
     at: usize,
@@ -165,13 +165,13 @@ pub(super) fn batches<S: Simd, const N: usize>(len: usize) -> impl Iterator<Item
 
 /// `first`, `first + 1` and so on.
 #[inline(always)]
-pub(super) fn counting<S: Simd>(simd: S, first: usize) -> Words<S> {
-    load_words(simd, &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15], 0) + first as u32
+pub(super) fn counting<S: Simd>(simd: S, first: usize) -> Uints<S> {
+    load_uints(simd, &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15], 0) + first as u32
 }
 
 /// Compares as signed numbers, which is one instruction on every level.
 #[inline(always)]
-pub(super) fn is_below<S: Simd>(places: Words<S>, end: usize) -> Mask<S> {
+pub(super) fn is_below<S: Simd>(places: Uints<S>, end: usize) -> Mask<S> {
     places.bitcast::<Ints<S>>().simd_lt(end as i32)
 }
 

@@ -16,11 +16,11 @@ use glam::Vec2;
 
 use super::block::{BLOCK, Block, Column};
 use super::cone::{Cones, Extents, UNBOUNDED};
-use super::frame::Frame;
 use super::lists::{self, Lists};
 use super::region::Region;
 use super::simd::*;
-use super::volume::Volume;
+use super::state::BuildState;
+use super::volume::ViewVolume;
 
 /// Equals no row.
 const NO_ROW: f32 = -1.0;
@@ -54,7 +54,7 @@ pub(super) struct Spans {
     word_row: Column<f32>,
 }
 
-/// A block, and its own copy of what it needs of the [`Volume`], which can stay in registers.
+/// A block, and its own copy of what it needs of the [`ViewVolume`], which can stay in registers.
 #[derive(Clone, Copy)]
 struct Slab<'a> {
     block: &'a Block,
@@ -113,14 +113,15 @@ impl Spans {
     pub fn find<S: Simd>(
         &mut self,
         simd: S,
-        frame: &Frame,
+        state: &BuildState,
         region: &Region,
         block: &Block,
         lists: &mut Lists,
     ) {
-        let volume = &frame.volume;
+        let volume = &state.volume;
         let (near, far) = (volume.edges[region.slice], volume.edges[region.slice + 1]);
-        let Volume { orthographic, perspective, min, max, tile_scale, tile_offset, .. } = *volume;
+        let ViewVolume { orthographic, perspective, min, max, tile_scale, tile_offset, .. } =
+            *volume;
         let last_column = volume.columns as i32 as f32 - 1.0;
         let slab = Slab {
             block,
@@ -138,12 +139,12 @@ impl Spans {
         self.pick_cones(simd, slab);
         let mut has_diagonals = false;
         if self.cones.lights.len > 0 && volume.keeps_angles() {
-            has_diagonals = outlined!(simd, self.cones.outline(simd, frame, region));
+            has_diagonals = outlined!(simd, self.cones.outline(simd, state, region));
             self.bound_cones(simd, slab, if has_diagonals { 4 } else { 2 });
         }
         let (rows, tallest) = self.bound_rows(simd, slab, &region.rows);
 
-        let (window, windows) = lists::windows(frame);
+        let (window, windows) = lists::windows(state);
         let streams = lists.streams(region.rows.len() * windows);
         let mut words = 0;
         let stride = block.len.next_multiple_of(lanes::<S>());
@@ -170,7 +171,7 @@ impl Spans {
             }
             first_row += passes;
         }
-        lists.spend(frame, words);
+        lists.spend(state, words);
     }
 
     /// Bounds each sphere's part of the slice by a box, and that by a rectangle of tiles.
@@ -218,7 +219,7 @@ impl Spans {
             self.is_outlined.set(at, signed);
             let chosen = signed.simd_lt(0.0);
             let lights =
-                (load_spheres(simd, &block.sphere, at), load_words(simd, &block.rank.0, at));
+                (load_spheres(simd, &block.sphere, at), load_uints(simd, &block.rank.0, at));
             self.cones.lights.put::<S>(lights, chosen, len);
             len += count(chosen);
         }
@@ -354,8 +355,8 @@ impl Spans {
             let start = (self.span[0].get(simd, slot) - origin).max(0.0).min(width);
             let end = (self.span[1].get(simd, slot) - origin).max(0.0).min(width);
             let bits = power_of_two::<S>(end) - power_of_two::<S>(start);
-            let bits = bits.to_int::<Ints<S>>().bitcast::<Words<S>>();
-            self.word.set(slot, load_words(simd, &block.rank.0, at) << window as u32 | bits);
+            let bits = bits.to_int::<Ints<S>>().bitcast::<Uints<S>>();
+            self.word.set(slot, load_uints(simd, &block.rank.0, at) << window as u32 | bits);
             let covers = bits.bitcast::<Ints<S>>().simd_gt(0);
             self.word_row.set(slot, covers.select(self.row.get(simd, slot), splat(simd, NO_ROW)));
         }

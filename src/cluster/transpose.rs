@@ -26,7 +26,7 @@ static SHUFFLES: [[u8; 16]; 256] = {
 };
 
 /// Where the lists go. Each way of writing returns the end of the last one.
-pub(super) struct Target<'a> {
+pub(super) struct ListWriter<'a> {
     /// Takes the end of each column's list.
     pub ends: &'a mut [u32],
     pub indices: &'a mut [u32],
@@ -34,13 +34,13 @@ pub(super) struct Target<'a> {
     pub end: usize,
 }
 
-impl Target<'_> {
+impl ListWriter<'_> {
     /// Writes 32-bit indices.
     #[inline(always)]
     pub fn write_wide<S: Simd>(self, simd: S, words: &[u32], len: usize) -> usize {
         let lights = words[..len.next_multiple_of(lanes::<S>())].chunks_exact(lanes::<S>()).map(
             #[inline(always)]
-            |words| (load_words(simd, words, 0), load_words(simd, words, 0) >> WIDE_WINDOW),
+            |words| (load_uints(simd, words, 0), load_uints(simd, words, 0) >> WIDE_WINDOW),
         );
         self.write(simd, lights)
     }

@@ -24,7 +24,7 @@ pub(super) struct Sides {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Volume {
+pub(super) struct ViewVolume {
     pub eye: Vec3,
     /// Dotted with a camera-relative position, these give x, y and z.
     pub axes: [Vec3; 3],
@@ -51,7 +51,7 @@ pub(super) struct Volume {
     pub params: ClusterParams,
 }
 
-impl Volume {
+impl ViewVolume {
     pub fn update(&mut self, camera: &Camera, grid: &Grid) {
         let basis = Mat3::from_mat4(camera.world_from_view);
         let [(right, scale_x), (up, scale_y), (back, scale_z)] =

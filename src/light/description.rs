@@ -2,7 +2,10 @@ use std::f32::consts::PI;
 
 use glam::{Vec2, Vec3};
 
-use super::{LightError, MAX_RANGE};
+use super::LightError;
+
+/// Longer ranges are cut to this many metres, so that a range's square is a finite `f32`.
+pub const MAX_RANGE: f32 = 1e18;
 
 /// A light without a range ends where it falls to display white divided by this.
 const CUTOFF_RATIO: f32 = 1024.0;

@@ -2,47 +2,18 @@
 
 mod columns;
 mod description;
+mod error;
 mod forward;
+mod handle;
 mod queue;
 mod record;
 mod set;
 
 pub(crate) use columns::Bounds;
-pub use description::{Light, LightKind};
+pub use description::{Light, LightKind, MAX_RANGE};
+pub use error::{LightError, MAX_LOCAL_LIGHTS};
 pub use forward::ForwardLightBlock;
+pub use handle::LightHandle;
 pub use queue::{LightQueue, QueuedLight};
 pub use record::GpuLight;
-pub use set::{LightHandle, LightSet};
-
-/// The most point, spot and area lights that a [`LightSet`] holds.
-pub const MAX_LOCAL_LIGHTS: usize = 1 << 20;
-
-/// Longer ranges are cut to this many metres, so that a range's square is a finite `f32`.
-pub const MAX_RANGE: f32 = 1e18;
-
-/// Why a light or an edit was refused. The set is left as it was.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum LightError {
-    /// The named value is NaN or infinite.
-    #[error("the light's {0} is not finite")]
-    NotFinite(&'static str),
-    /// The named value is below zero.
-    #[error("the light's {0} is negative")]
-    Negative(&'static str),
-    /// A directional, spot or area light points nowhere.
-    #[error("the light's direction has no length")]
-    NoDirection,
-    /// An area light's `right` does not lie across its direction.
-    #[error("the area light's right axis is zero or parallel to its direction")]
-    NoRightAxis,
-    /// A spot's half-angle is more than half a turn.
-    #[error("the spot's half-angle is above pi (angles are in radians)")]
-    ConeTooWide,
-    /// The set already holds [`MAX_LOCAL_LIGHTS`].
-    #[error("the limit of {MAX_LOCAL_LIGHTS} local lights is reached")]
-    TooManyLights,
-    /// The handle's light has been removed.
-    #[error("the handle is stale: its light is not in the set")]
-    StaleHandle,
-}
+pub use set::LightSet;

@@ -9,10 +9,10 @@ use super::{Light, LightError, LightHandle, LightSet};
 /// Names a light in a [`LightQueue`]'s edits, even before its addition has been applied. A
 /// [`LightHandle`] converts into one.
 #[derive(Clone, Debug)]
-pub struct QueuedLight(Target);
+pub struct QueuedLight(QueuedHandle);
 
 #[derive(Clone, Debug)]
-enum Target {
+enum QueuedHandle {
     Known(LightHandle),
     Pending(Arc<OnceLock<LightHandle>>),
 }
@@ -21,15 +21,15 @@ impl QueuedLight {
     /// The light's handle, once the set has taken it.
     pub fn handle(&self) -> Option<LightHandle> {
         match &self.0 {
-            Target::Known(handle) => Some(*handle),
-            Target::Pending(cell) => cell.get().copied(),
+            QueuedHandle::Known(handle) => Some(*handle),
+            QueuedHandle::Pending(cell) => cell.get().copied(),
         }
     }
 }
 
 impl From<LightHandle> for QueuedLight {
     fn from(handle: LightHandle) -> Self {
-        Self(Target::Known(handle))
+        Self(QueuedHandle::Known(handle))
     }
 }
 
@@ -40,7 +40,7 @@ impl From<&QueuedLight> for QueuedLight {
 }
 
 #[derive(Debug)]
-enum Edit {
+enum LightEdit {
     Add(Arc<OnceLock<LightHandle>>, Light),
     Set(QueuedLight, Light),
     Move(QueuedLight, Vec3),
@@ -66,7 +66,7 @@ enum Edit {
 /// # Ok::<(), froxel::LightError>(())
 /// ```
 #[derive(Clone, Debug, Default)]
-pub struct LightQueue(Arc<SegQueue<Edit>>);
+pub struct LightQueue(Arc<SegQueue<LightEdit>>);
 
 impl LightQueue {
     /// An empty queue.
@@ -78,14 +78,14 @@ impl LightQueue {
     pub fn add(&self, light: Light) -> Result<QueuedLight, LightError> {
         light.validate()?;
         let cell = Arc::new(OnceLock::new());
-        self.0.push(Edit::Add(cell.clone(), light));
-        Ok(QueuedLight(Target::Pending(cell)))
+        self.0.push(LightEdit::Add(cell.clone(), light));
+        Ok(QueuedLight(QueuedHandle::Pending(cell)))
     }
 
     /// Queues [`LightSet::set`]. A bad light is refused at once.
     pub fn set(&self, target: impl Into<QueuedLight>, light: Light) -> Result<(), LightError> {
         light.validate()?;
-        self.0.push(Edit::Set(target.into(), light));
+        self.0.push(LightEdit::Set(target.into(), light));
         Ok(())
     }
 
@@ -96,18 +96,18 @@ impl LightQueue {
         position: Vec3,
     ) -> Result<(), LightError> {
         finite("position", position.is_finite())?;
-        self.0.push(Edit::Move(target.into(), position));
+        self.0.push(LightEdit::Move(target.into(), position));
         Ok(())
     }
 
     /// Queues [`LightSet::set_enabled`].
     pub fn set_enabled(&self, target: impl Into<QueuedLight>, enabled: bool) {
-        self.0.push(Edit::Enable(target.into(), enabled));
+        self.0.push(LightEdit::Enable(target.into(), enabled));
     }
 
     /// Queues [`LightSet::remove`].
     pub fn remove(&self, target: impl Into<QueuedLight>) {
-        self.0.push(Edit::Remove(target.into()));
+        self.0.push(LightEdit::Remove(target.into()));
     }
 
     /// Applies the edits that were queued before the call, and returns their number. One that fails
@@ -125,7 +125,7 @@ impl LightQueue {
     }
 }
 
-impl Edit {
+impl LightEdit {
     fn apply(self, lights: &mut LightSet) -> Result<(), LightError> {
         let handle = |target: QueuedLight| target.handle().ok_or(LightError::StaleHandle);
         match self {

@@ -5,22 +5,7 @@ use glam::Vec3;
 
 use super::columns::Columns;
 use super::description::finite;
-use super::{GpuLight, Light, LightError, MAX_LOCAL_LIGHTS};
-
-/// Names one light of a [`LightSet`] and of its clones. Once that light is removed it names none.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct LightHandle {
-    slot: u32,
-    generation: NonZeroU32,
-}
-
-impl LightHandle {
-    /// The light's slot, for keeping data about lights in a plain array. It stays the same for as
-    /// long as the light is in the set, and goes to a later light after that, so slots stay dense.
-    pub fn index(self) -> usize {
-        self.slot as usize
-    }
-}
+use super::{GpuLight, Light, LightError, LightHandle, MAX_LOCAL_LIGHTS};
 
 #[derive(Clone, Copy, Debug)]
 enum Place {
@@ -30,7 +15,7 @@ enum Place {
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Slot {
+struct LightSlot {
     generation: NonZeroU32,
     place: Place,
     /// Its position in `LightSet::casters`, or [`NOT_A_CASTER`].
@@ -55,7 +40,7 @@ struct Directional {
 pub struct LightSet {
     pub(crate) local: Columns,
     directional: Vec<Directional>,
-    slots: Vec<Slot>,
+    slots: Vec<LightSlot>,
     free: Vec<u32>,
     /// The enabled local lights that cast shadows.
     casters: Vec<LightHandle>,
@@ -91,7 +76,7 @@ impl LightSet {
         self.revise();
         let slot = self.free.pop().unwrap_or_else(|| {
             let generation = NonZeroU32::MIN;
-            self.slots.push(Slot { generation, place: Place::Free, caster: NOT_A_CASTER });
+            self.slots.push(LightSlot { generation, place: Place::Free, caster: NOT_A_CASTER });
             self.slots.len() as u32 - 1
         });
         let handle = LightHandle { slot, generation: self.slots[slot as usize].generation };
@@ -300,7 +285,7 @@ impl LightSet {
     }
 }
 
-fn track_rows(slots: &mut [Slot]) -> impl FnMut(LightHandle, usize) {
+fn track_rows(slots: &mut [LightSlot]) -> impl FnMut(LightHandle, usize) {
     |handle, row| slots[handle.index()].place = Place::Local(row as u32)
 }
 

@@ -6,6 +6,7 @@ mod camera;
 mod check;
 mod forward;
 mod hard_cases;
+mod imports;
 mod lights;
 mod memory;
 mod oracle;

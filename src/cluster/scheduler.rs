@@ -6,7 +6,9 @@
 
 use std::time::Duration;
 
-use super::{BuildStats, ClusterBuilder};
+use super::BuildStats;
+
+pub(super) const DEFAULT_THRESHOLD: Duration = Duration::from_micros(100);
 
 /// Builds of each plan in a survey. The first only warms threads and caches.
 const TRIAL: usize = 4;
@@ -34,12 +36,12 @@ const PLANS: [Plan; 3] = [Plan::Shared, Plan::SharedSlices, Plan::Inline];
 
 /// How the plans have done, as measured time over estimated time. Zero until tried.
 #[derive(Default)]
-struct Record {
+struct PlanHistory {
     costs: [f32; PLANS.len()],
     builds: usize,
 }
 
-impl Record {
+impl PlanHistory {
     fn is_surveying(&self) -> bool {
         self.builds < TRIAL * PLANS.len()
     }
@@ -76,26 +78,22 @@ impl Record {
     }
 }
 
-pub(super) struct Staffing {
-    /// See [`ClusterBuilder::set_parallel_threshold`].
+pub(super) struct Scheduler {
+    /// See [`super::ClusterBuilder::set_parallel_threshold`].
     pub threshold: Duration,
     /// For builds that find their helpers asleep, and awake.
-    records: [Record; 2],
-    /// The record that awaits the time of the last build, and whether it chose that build's plan.
+    histories: [PlanHistory; 2],
+    /// The history that awaits the time of the last build, and whether it chose that build's plan.
     pending: Option<(usize, bool)>,
 }
 
-impl Default for Staffing {
+impl Default for Scheduler {
     fn default() -> Self {
-        Self {
-            threshold: ClusterBuilder::DEFAULT_PARALLEL_THRESHOLD,
-            records: Default::default(),
-            pending: None,
-        }
+        Self { threshold: DEFAULT_THRESHOLD, histories: Default::default(), pending: None }
     }
 }
 
-impl Staffing {
+impl Scheduler {
     /// Forgets what was measured.
     pub fn reset(&mut self) {
         *self = Self { threshold: self.threshold, ..Self::default() };
@@ -103,11 +101,11 @@ impl Staffing {
 
     /// The plan and the threads for a build of `lights`, guessing that it is like the `last`.
     pub fn choose(&mut self, last: &BuildStats, lights: usize, is_awake: bool) -> (Plan, usize) {
-        if let Some((record, was_asked)) = self.pending.take() {
+        if let Some((history, was_asked)) = self.pending.take() {
             let measured = last.times.build().as_nanos() as f32 / estimate(last);
             match was_asked {
-                true => self.records[record].note(measured),
-                false => self.records[record].follow(Plan::Inline, measured),
+                true => self.histories[history].note(measured),
+                false => self.histories[history].follow(Plan::Inline, measured),
             }
         }
         if self.threshold.is_zero() {
@@ -126,10 +124,10 @@ impl Staffing {
         if nanos > ALWAYS_SHARED.max(threshold) {
             return (Plan::Shared, usize::MAX);
         }
-        let record = &self.records[usize::from(is_awake)];
-        let nanos = nanos * record.costs[Plan::Inline as usize].clamp(1.0, SLOWEST);
+        let history = &self.histories[usize::from(is_awake)];
+        let nanos = nanos * history.costs[Plan::Inline as usize].clamp(1.0, SLOWEST);
         self.pending = Some((usize::from(is_awake), nanos >= least));
-        match record.plan() {
+        match history.plan() {
             plan if plan == Plan::Inline || nanos < least => (Plan::Inline, 1),
             plan => (plan, (nanos / (threshold / 10.0)) as usize),
         }
@@ -146,9 +144,9 @@ mod tests {
     use super::*;
 
     /// The plans chosen for builds that take `micros[plan]`.
-    fn run(staffing: &mut Staffing, last: &mut BuildStats, micros: [u64; 3]) -> Vec<Plan> {
+    fn run(scheduler: &mut Scheduler, last: &mut BuildStats, micros: [u64; 3]) -> Vec<Plan> {
         let build = |_| {
-            let (plan, _) = staffing.choose(last, last.lights, false);
+            let (plan, _) = scheduler.choose(last, last.lights, false);
             last.times.intersect = Duration::from_micros(micros[plan as usize]);
             plan
         };
@@ -157,13 +155,13 @@ mod tests {
 
     #[test]
     fn the_fastest_plan_is_kept_and_follows_the_machine() {
-        let mut staffing = Staffing::default();
+        let mut scheduler = Scheduler::default();
         let mut last = BuildStats { lights: 1 << 20, ..Default::default() };
         let machines = [[400, 700, 1000], [1300, 1100, 1000], [1200, 800, 1000]];
         for (micros, best) in
             machines.into_iter().zip([Plan::Shared, Plan::Inline, Plan::SharedSlices])
         {
-            let plans = run(&mut staffing, &mut last, micros);
+            let plans = run(&mut scheduler, &mut last, micros);
             let others = plans[300..].iter().filter(|&&plan| plan != best).count();
             assert!(others <= if best == Plan::Shared { 0 } else { 16 }, "{best:?}: {others}");
         }
@@ -178,6 +176,6 @@ mod tests {
             pairs: 30_000,
             ..Default::default()
         };
-        assert_eq!(run(&mut Staffing::default(), &mut last, [1, 1, 50]), [Plan::Inline; 600]);
+        assert_eq!(run(&mut Scheduler::default(), &mut last, [1, 1, 50]), [Plan::Inline; 600]);
     }
 }
