@@ -1,4 +1,5 @@
 use super::MAX_INDICES;
+use crate::non_exhaustive::NonExhaustive;
 
 /// Caps on a build. Past one, the farthest lights are dropped whole, so no tile edges show.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -10,6 +11,8 @@ pub struct Budget {
     /// The share of the lights under a cap, from 0 to 1, that dim toward its edge, so that none
     /// pops as it crosses. They dim as the cap is neared, before any is dropped.
     pub fade: f32,
+    #[doc(hidden)]
+    pub _non_exhaustive: NonExhaustive,
 }
 
 impl Default for Budget {
@@ -20,10 +23,16 @@ impl Default for Budget {
 
 impl Budget {
     /// Nothing is dropped or dimmed.
-    pub const UNLIMITED: Self = Self { max_lights: usize::MAX, max_indices: usize::MAX, fade: 0.0 };
+    pub const UNLIMITED: Self = Self {
+        max_lights: usize::MAX,
+        max_indices: usize::MAX,
+        fade: 0.0,
+        _non_exhaustive: NonExhaustive::NEW,
+    };
 
     /// 1024 lights and 262,144 indices, with the farthest eighth fading out.
-    pub const PRESET: Self = Self { max_lights: 1024, max_indices: 262_144, fade: 0.125 };
+    pub const PRESET: Self =
+        Self { max_lights: 1024, max_indices: 262_144, fade: 0.125, ..Self::UNLIMITED };
 
     /// The pairs past which an attempt is given up. It lies well above the cap, since a finished
     /// attempt tells exactly where to cut.

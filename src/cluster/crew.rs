@@ -123,7 +123,7 @@ pub(super) struct Crew<J> {
 
 impl<J: Jobs> Crew<J> {
     pub fn threads(&self) -> usize {
-        Workers::of(self.pool.as_deref()).threads()
+        self.workers().threads()
     }
 
     /// The threads that may take part in a stage, the caller included.
@@ -182,9 +182,8 @@ impl<J: Jobs> Crew<J> {
         self.run(work, (1..=seats).map(|seat| (seat * count).div_ceil(seats)));
     }
 
-    /// Sends the helpers back to their pool, and returns it for an ordinary loop.
-    pub fn dismiss(&mut self) -> Workers<'_> {
-        self.resize(1);
+    /// The pool, for an ordinary loop.
+    pub fn workers(&self) -> Workers<'_> {
         Workers::of(self.pool.as_deref())
     }
 }

@@ -1,4 +1,5 @@
 use super::{ClusterError, MAX_CLUSTERS};
+use crate::non_exhaustive::NonExhaustive;
 
 /// How the view is cut into clusters: equal screen tiles, by depth slices.
 ///
@@ -13,6 +14,8 @@ pub struct Grid {
     pub first_depth: f32,
     /// Stands in for an infinite far plane when slices are spaced. The last slice still has no end.
     pub horizon: f32,
+    #[doc(hidden)]
+    pub _non_exhaustive: NonExhaustive,
 }
 
 impl Default for Grid {
@@ -25,7 +28,12 @@ impl Default for Grid {
 impl Grid {
     /// A grid of the given size, with a first depth of 1 m and a horizon of 1 km.
     pub const fn new(columns: u32, rows: u32, slices: u32) -> Self {
-        Self { size: [columns, rows, slices], first_depth: 1.0, horizon: 1000.0 }
+        Self {
+            size: [columns, rows, slices],
+            first_depth: 1.0,
+            horizon: 1000.0,
+            _non_exhaustive: NonExhaustive::NEW,
+        }
     }
 
     /// The number of clusters.

@@ -53,7 +53,7 @@ pub(super) struct Lists {
     cell_count: usize,
     indices: Vec<u32>,
     index_count: usize,
-    /// Pairs that the [`PairLimit`](super::pair_limit::Allowance) has not heard of.
+    /// Pairs that the [`PairLimit`](super::pair_limit::PairLimit) has not heard of.
     unreported: usize,
 }
 

@@ -10,6 +10,7 @@ use crate::light::{GpuLight, LightHandle, LightSet};
 
 /// The lengths that [`ClusterBuffers`] need, in their own elements. Lights and words may be 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct BufferSizes {
     /// Records of 64 bytes.
     pub lights: usize,
@@ -93,17 +94,48 @@ impl Assignment<'_> {
         puffin::profile_scope!("pack");
         let (global, local) = out.split_at_mut(self.params().global_light_count as usize);
         global.iter_mut().zip(self.lights.global_records()).for_each(|(out, record)| *out = record);
-        let Assigner { jobs, crew, root_exposure, fade, stats, .. } = &mut *self.assigner;
-        let state = &jobs.state;
-        let packer =
-            Packer { state, lights: self.lights, root_exposure: *root_exposure, fade: *fade };
-        if stats.threads == 1 || local.len() < 4 * pack::JOB_LIGHTS {
-            return packer.pack(0, local);
+        if !self.is_large() {
+            return self.packer().pack(0, local);
         }
-        crew.dismiss().for_each(local.chunks_mut(pack::JOB_LIGHTS).enumerate(), |(job, out)| {
+        // The helpers of the earlier stages go back to the pool, to be free for these jobs.
+        self.assigner.crew.resize(1);
+        let (packer, jobs) = (self.packer(), local.chunks_mut(pack::JOB_LIGHTS).enumerate());
+        self.assigner.crew.workers().for_each(jobs, |(job, out)| {
             puffin::profile_scope!("pack job");
             packer.pack(job * pack::JOB_LIGHTS, out);
         });
+    }
+
+    /// Says which light each record is: writes its [`LightHandle::index`] at the record's place,
+    /// directional lights included.
+    ///
+    /// `slots` needs room for [`BufferSizes::lights`]. Like [`ClusterBuffers`] it is written in
+    /// order and never read, and what lies past that is left alone.
+    pub fn write_slots(&self, slots: &mut [u32]) -> Result<(), ClusterError> {
+        puffin::profile_scope!("slots");
+        let slots = fit("slot", slots, self.sizes().lights)?;
+        let (global, mut local) = slots.split_at_mut(self.params().global_light_count as usize);
+        for (out, (handle, _)) in global.iter_mut().zip(self.lights.extra_directionals()) {
+            *out = handle.index() as u32;
+        }
+        let runs = self.rows().flat_map(|rows| rows.chunks(pack::JOB_LIGHTS));
+        let jobs = runs.map(|rows| (rows, local.split_off_mut(..rows.len()).expect("it fits")));
+        let by_row = &self.lights.local.details.slot[..];
+        self.assigner.crew.workers().when(self.is_large()).for_each(jobs, |(rows, out)| {
+            out.iter_mut().zip(rows).for_each(|(out, &row)| *out = by_row[row as usize]);
+        });
+        Ok(())
+    }
+
+    /// Whether a loop over the kept lights is worth sharing.
+    fn is_large(&self) -> bool {
+        let BuildStats { threads, kept, .. } = self.assigner.stats;
+        threads > 1 && kept >= 4 * pack::JOB_LIGHTS
+    }
+
+    fn packer(&self) -> Packer<'_> {
+        let Assigner { ref jobs, root_exposure, fade, .. } = *self.assigner;
+        Packer { state: &jobs.state, lights: self.lights, root_exposure, fade }
     }
 
     /// The kept local lights, nearest first.
@@ -123,8 +155,7 @@ impl Assignment<'_> {
     /// A kept local light's place **in the light buffer**, and the record that is written there. A
     /// renderer can change the record and store it again without reading mapped memory.
     pub fn find(&self, handle: LightHandle) -> Option<(usize, GpuLight)> {
-        let Assigner { jobs, root_exposure, fade, .. } = &*self.assigner;
-        let state = &jobs.state;
+        let state = &self.assigner.jobs.state;
         let row = self.lights.row(handle)?;
         let distance = |row: u32| {
             (self.lights.local.position(row as usize) - state.volume.eye).length_squared()
@@ -138,8 +169,7 @@ impl Assignment<'_> {
             Some(shell.first + start + rows[start..end].iter().position(|&other| other == row)?)
         })?;
         let mut record = [GpuLight::default()];
-        Packer { state, lights: self.lights, root_exposure: *root_exposure, fade: *fade }
-            .pack(index, &mut record);
+        self.packer().pack(index, &mut record);
         Some((self.params().global_light_count as usize + index, record[0]))
     }
 

@@ -19,7 +19,7 @@ pub(super) struct Shell {
     pub len: usize,
     /// Camera-relative x, y and z, and the radius.
     pub relative: Vec<[f32; 4]>,
-    /// The same in the [`ViewVolume`](super::volume::Volume)'s space. The radius is negative for a cone.
+    /// The same in the view volume's space. The radius is negative for a cone.
     pub groups: Vec<Group>,
     pub row: Vec<u32>,
     /// The least and greatest depth that each [`GROUP`] reaches.

@@ -2,6 +2,7 @@ use std::time::Duration;
 
 /// The time that each stage of a build took on the caller's clock.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct StageTimes {
     /// The frustum test.
     pub cull: Duration,
@@ -30,6 +31,7 @@ impl StageTimes {
 
 /// What a build did. All counts are of local lights.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct BuildStats {
     /// Enabled lights.
     pub lights: usize,

@@ -66,6 +66,8 @@ table! {
     Details {
         tag: u32,
         handle: LightHandle,
+        /// The handle's index again, so that a gather of them touches a third of the memory.
+        slot: u32,
         template: Template,
         /// The light as it was given, but for its position.
         description: Light,
@@ -138,7 +140,7 @@ impl Columns {
     ) {
         let row = self.len();
         Arc::make_mut(&mut self.bounds).push(0.0, 0.0, 0.0, 0.0, 0.0, [0.0; 4]);
-        self.details.push(0, handle, Template::default(), *light);
+        self.details.push(0, handle, handle.slot, Template::default(), *light);
         moved(handle, row);
         self.set(row, light, moved);
     }

@@ -3,6 +3,7 @@ use std::f32::consts::PI;
 use glam::{Vec2, Vec3};
 
 use super::LightError;
+use crate::non_exhaustive::NonExhaustive;
 
 /// Longer ranges are cut to this many metres, so that a range's square is a finite `f32`.
 pub const MAX_RANGE: f32 = 1e18;
@@ -12,6 +13,7 @@ const CUTOFF_RATIO: f32 = 1024.0;
 
 /// The shape of a light.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum LightKind {
     /// Parallel rays, everywhere. Intensity is in lux.
     Directional,
@@ -36,7 +38,7 @@ pub enum LightKind {
     },
 }
 
-/// A plain description of one light.
+/// A plain description of one light. Start from a constructor: `Light { tag, ..Light::point(..) }`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Light {
     /// Its shape.
@@ -60,6 +62,8 @@ pub struct Light {
     pub enabled: bool,
     /// The game's own number, which column updates hand back to tell which light a row is.
     pub tag: u32,
+    #[doc(hidden)]
+    pub _non_exhaustive: NonExhaustive,
 }
 
 impl Light {
@@ -76,6 +80,7 @@ impl Light {
             casts_shadow: false,
             enabled: true,
             tag: 0,
+            _non_exhaustive: NonExhaustive::NEW,
         }
     }
 

@@ -1,4 +1,4 @@
-/// The most point, spot and area lights that a [`LightSet`] holds.
+/// The most point, spot and area lights that a [`LightSet`](super::LightSet) holds.
 pub const MAX_LOCAL_LIGHTS: usize = 1 << 20;
 
 /// Why a light or an edit was refused. The set is left as it was.
@@ -23,7 +23,7 @@ pub enum LightError {
     /// The set already holds [`MAX_LOCAL_LIGHTS`].
     #[error("the limit of {MAX_LOCAL_LIGHTS} local lights is reached")]
     TooManyLights,
-    /// The handle's light has been removed.
-    #[error("the handle is stale: its light is not in the set")]
+    /// The handle's light has been removed, or belongs to another set.
+    #[error("the handle is stale, or from another set: its light is not in this one")]
     StaleHandle,
 }

@@ -1,10 +1,13 @@
-use std::num::NonZeroU32;
+use std::num::NonZeroU64;
 
-/// Names one light of a [`LightSet`](super::LightSet) and of its clones. Once that light is removed it names none.
+/// Names one light, in its [`LightSet`](super::LightSet) and in every clone that holds that light.
+/// In any other set, and once the light is removed, it names none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(C, packed(4))]
 pub struct LightHandle {
     pub(super) slot: u32,
-    pub(super) generation: NonZeroU32,
+    /// No two lights of a process share one.
+    pub(super) generation: NonZeroU64,
 }
 
 impl LightHandle {

@@ -1,4 +1,4 @@
-use std::num::NonZeroU32;
+use std::num::NonZeroU64;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::Vec3;
@@ -15,8 +15,9 @@ enum Place {
 }
 
 #[derive(Clone, Copy, Debug)]
+#[repr(C, packed(4))]
 struct LightSlot {
-    generation: NonZeroU32,
+    generation: NonZeroU64,
     place: Place,
     /// Its position in `LightSet::casters`, or [`NOT_A_CASTER`].
     caster: u32,
@@ -73,13 +74,13 @@ impl LightSet {
     pub fn add(&mut self, light: Light) -> Result<LightHandle, LightError> {
         light.validate()?;
         self.check_room(&light)?;
-        self.revise();
+        let generation = self.revise();
         let slot = self.free.pop().unwrap_or_else(|| {
-            let generation = NonZeroU32::MIN;
             self.slots.push(LightSlot { generation, place: Place::Free, caster: NOT_A_CASTER });
             self.slots.len() as u32 - 1
         });
-        let handle = LightHandle { slot, generation: self.slots[slot as usize].generation };
+        self.slots[slot as usize].generation = generation;
+        let handle = LightHandle { slot, generation };
         self.attach(handle, &light);
         Ok(handle)
     }
@@ -89,11 +90,7 @@ impl LightSet {
         let light = self.get(handle)?;
         self.revise();
         self.detach(handle);
-        // A slot that has used up its generations is retired, so no old handle ever matches again.
-        if let Some(next) = handle.generation.checked_add(1) {
-            self.slots[handle.index()].generation = next;
-            self.free.push(handle.slot);
-        }
+        self.free.push(handle.slot);
         Ok(light)
     }
 
@@ -230,7 +227,8 @@ impl LightSet {
 
     fn place(&self, handle: LightHandle) -> Place {
         let slot = self.slots.get(handle.index());
-        slot.filter(|slot| slot.generation == handle.generation).map_or(Place::Free, |s| s.place)
+        slot.filter(|slot| { slot.generation } == { handle.generation })
+            .map_or(Place::Free, |s| s.place)
     }
 
     fn check_room(&self, light: &Light) -> Result<(), LightError> {
@@ -239,9 +237,10 @@ impl LightSet {
     }
 
     /// Revisions are unique across sets, since clones may be edited apart.
-    fn revise(&mut self) {
+    fn revise(&mut self) -> NonZeroU64 {
         static NEXT: AtomicU64 = AtomicU64::new(1);
         self.revision = NEXT.fetch_add(1, Ordering::Relaxed);
+        NonZeroU64::new(self.revision).expect("the count starts at 1")
     }
 
     fn attach(&mut self, handle: LightHandle, light: &Light) {

@@ -64,7 +64,7 @@ fn no_light_pops_at_either_cap() {
     for (max_lights, max_indices) in caps {
         let mut builder = builder_on(1);
         builder.set_grid(Grid::new(2, 1, 1)).unwrap();
-        builder.set_budget(Budget { max_lights, max_indices, fade: 0.25 });
+        builder.set_budget(Budget { max_lights, max_indices, fade: 0.25, ..Budget::PRESET });
         let (first, _) = lights.iter().next().unwrap();
         let strengths: Vec<_> = (1..300)
             .map(|step| {
@@ -98,7 +98,7 @@ fn each_cap_warns_once() {
     let (workload, mut builder) = (Workload::new(("front", 256)), builder_on(1));
     let lights = workload.set();
     for (max_lights, max_indices, warnings) in [(256, 99_999, 0), (99, 99_999, 1), (99, 500, 2)] {
-        builder.set_budget(Budget { max_lights, max_indices, fade: 0.0 });
+        builder.set_budget(Budget { max_lights, max_indices, ..Budget::UNLIMITED });
         for frame in 0..3 {
             builder.build(&lights, &workload.view(frame)).unwrap();
         }

@@ -38,6 +38,9 @@ fn build_at_every_size(pool: Option<&Arc<ThreadPool>>) {
                 let found = builder.build(&lights, &view).unwrap();
                 assert!(found.lights == expected.lights && found.cells == expected.cells);
                 assert!(found.indices().eq(expected.indices()));
+                let mut slots = vec![0; found.lights.len()];
+                found.write_slots(&mut slots).unwrap();
+                assert!(expected.handles().map(|handle| handle.index() as u32).eq(slots));
             }
         }
     }

@@ -187,3 +187,31 @@ fn a_handles_index_is_stable_and_dense() {
     assert_eq!(lights.get(handles[2]).unwrap().position, Vec3::splat(2.0));
     assert_eq!(lights.get(handles[3]).unwrap().position, Vec3::splat(3.0));
 }
+
+#[test]
+fn a_handle_names_nothing_in_another_set() {
+    assert_eq!(size_of::<Option<LightHandle>>(), 12);
+    let lamp = point([0.0, 0.0, -5.0], 1.0);
+    let is_foreign = |set: &mut LightSet, handle| {
+        let edits = [
+            set.set_position(handle, Vec3::Y),
+            set.set(handle, lamp),
+            set.remove(handle).map(drop),
+        ];
+        edits == [Err(LightError::StaleHandle); 3]
+            && builder_on(1).build(set, &view(lens())).unwrap().find(handle).is_none()
+    };
+    let (mut set, mut other) = (LightSet::new(), LightSet::new());
+    let (shared, foreign) = (set.add(lamp).unwrap(), other.add(lamp).unwrap());
+    assert!(is_foreign(&mut set, foreign) && is_foreign(&mut other, shared));
+
+    // Clones that are edited apart give one slot to two lights.
+    let mut clone = set.clone();
+    let (ours, theirs) = (set.add(lamp).unwrap(), clone.add(lamp).unwrap());
+    assert_eq!(ours.index(), theirs.index());
+    assert!(is_foreign(&mut set, theirs) && is_foreign(&mut clone, ours));
+    assert_eq!(clone.get(shared), Ok(lamp));
+
+    other.clone_from(&set);
+    assert!(other.contains(shared) && other.contains(ours) && is_foreign(&mut other, foreign));
+}

@@ -2,7 +2,7 @@
 
 use froxel::cluster::{Cell, ClusterBuffers, pack_all_local};
 use froxel::glam::{Vec2, Vec3};
-use froxel::{ClusterError, GpuLight, Light, LightSet, View};
+use froxel::{Budget, ClusterError, GpuLight, Light, LightSet, View};
 
 use crate::check::*;
 use crate::random::Random;
@@ -115,6 +115,32 @@ fn the_callers_memory_gets_the_same_bytes_and_nothing_past_them() {
     assert!(lights == [expected.lights, &[old_light]].concat());
     assert!(cells == [expected.cells, &[old_cell]].concat());
     assert!(words == [expected.index_words, &[!0]].concat());
+}
+
+#[test]
+fn slots_say_which_light_each_record_is() {
+    for (threads, count, max_lights) in [(1, 300, 0), (1, 3000, 1000), (8, 60_000, usize::MAX)] {
+        let workload = Workload::new(("tiny", count));
+        let mut lights = with_suns(workload.set(), 4);
+        // Removals part rows from slots, and the new sun takes a local light's slot.
+        for (handle, _) in Vec::from_iter(lights.iter().step_by(7)) {
+            lights.remove(handle).unwrap();
+        }
+        let lights = with_suns(lights, 1);
+        let mut builder = builder_on(threads);
+        builder.set_budget(Budget { max_lights, ..Budget::UNLIMITED });
+        let assignment = builder.assign(&lights, &workload.view(0)).unwrap();
+        let needed = assignment.sizes().lights;
+        assert_eq!(needed, 3 + max_lights.min(assignment.stats().visible));
+
+        let mut slots = vec![!0; needed + 1];
+        let refusal = ClusterError::BufferTooSmall { buffer: "slot", needed, given: needed - 1 };
+        assert_eq!(assignment.write_slots(&mut slots[2..]), Err(refusal));
+        assignment.write_slots(&mut slots).unwrap();
+        let suns = lights.extra_directionals().map(|(handle, _)| handle);
+        let expected = suns.chain(assignment.handles()).map(|handle| handle.index() as u32);
+        assert!(expected.chain([!0]).eq(slots));
+    }
 }
 
 #[test]

@@ -104,10 +104,9 @@ impl Args {
         renderer.settings.frame_interval = Some(FRAME_INTERVAL);
         let samples = self.sample(setup, |setup, camera, samples| {
             let report = renderer.render(&setup.stage.scene, &camera)?;
-            let lights = setup.stage.scene.lights.len();
-            samples
-                .builds
-                .push(report.build.unwrap_or(BuildStats { lights, ..Default::default() }));
+            let mut unbuilt = BuildStats::default();
+            unbuilt.lights = setup.stage.scene.lights.len();
+            samples.builds.push(report.build.unwrap_or(unbuilt));
             samples.reports.push(report);
             Ok(())
         })?;
