@@ -7,7 +7,7 @@ use image::ImageFormat;
 use serde_json::{Value, json};
 
 use crate::file::*;
-use crate::{animation, geometry, materials, nodes};
+use crate::{animation, geometry};
 
 #[track_caller]
 fn assert_refused(result: Result<Stage, ImportError>, kind: ImportErrorKind, cause: &str) {
@@ -21,7 +21,7 @@ fn assert_refused(result: Result<Stage, ImportError>, kind: ImportErrorKind, cau
 }
 
 /// Loads a file with one property set.
-fn with(mut file: File, pointer: &str, value: Value) -> Result<Stage, ImportError> {
+pub fn with(mut file: File, pointer: &str, value: Value) -> Result<Stage, ImportError> {
     let (parent, key) = pointer.rsplit_once('/').unwrap();
     file.json.pointer_mut(parent).unwrap()[key] = value;
     file.try_load()
@@ -49,11 +49,6 @@ fn missing_and_short_files_are_named() {
         load_files(&[("a.gltf", &gltf), ("data.bin", &[0; 9])]),
         Invalid,
         "9 of its 36 bytes",
-    );
-    assert_refused(
-        with(materials::textured(), "/images", json!([{"uri": "gone.png"}])),
-        Io(NotFound),
-        "gone.png",
     );
     let folder = tempfile::tempdir().unwrap();
     assert_refused(Stage::load(folder.path().join("nothing.glb")), Io(NotFound), "nothing.glb");
@@ -100,24 +95,8 @@ fn broken_references_and_values_are_named() {
             "POSITION: accessor 0: its elements have 2",
         ),
         (triangle(), "/bufferViews/0/byteOffset", json!(u64::MAX), "buffer view 0"),
-        (triangle(), "/meshes/0/primitives/0/material", json!(0), "material 0 is out of range"),
         (geometry::sparse(), "/accessors/0/count", json!(2), "index 2 is out of range"),
-        (
-            materials::textured(),
-            "/accessors/1/count",
-            json!(2),
-            "TEXCOORD_0: it has 2 elements for 3",
-        ),
-        (materials::textured(), "/bufferViews/3/byteLength", json!(50), "image 0"),
-        (nodes::lit(), "/extensions/KHR_lights_punctual/lights/1/intensity", json!(-1), "light 1"),
-        (nodes::lit(), "/cameras/0/perspective/yfov", json!(0), "camera 0"),
         (animation::skinned(), "/skins/0/joints", json!([1]), "joint 1 is out of range"),
-        (
-            animation::skinned(),
-            "/animations/0/channels/0/target/node",
-            json!(9),
-            "/nodes/9/rotation",
-        ),
     ] {
         assert_refused(with(file, pointer, value), Invalid, cause);
     }
@@ -142,6 +121,11 @@ fn bad_vertex_data_is_named() {
 #[test]
 fn other_versions_and_unknown_required_extensions_are_named() {
     assert_refused(with(File::triangle(), "/asset/version", json!("1.0")), Unsupported, "glTF 1.0");
+    let mut glb = File::triangle().glb();
+    glb[4] = 1;
+    for old in [&glb[..], br#"{"asset": {"version": 1}}"#, br#"{"nodes": {"root": {}}}"#] {
+        assert_refused(load_files(&[("a.glb", old)]), Unsupported, "this is glTF 1");
+    }
     assert_refused(
         with(File::triangle(), "/extensionsRequired", json!(["ACME_voxels"])),
         Unsupported,

@@ -120,7 +120,8 @@ fn a_ktx2_header_cannot_claim_a_huge_level() {
         let mut file = File::triangle();
         file.texture(&encoded);
         file.material(json!({"emissiveTexture": {"index": 0}}));
-        assert!(file.try_load().unwrap_err().cause.contains(cause));
+        let stage = file.load();
+        assert!(stage.scene.textures().len() == 0 && stage.warnings()[0].contains(cause));
     }
 }
 

@@ -4,6 +4,8 @@
 mod animation;
 mod asset_root;
 mod bad_input;
+mod baking;
+mod blemishes;
 mod busy_pool;
 mod compression;
 mod file;
@@ -13,3 +15,4 @@ mod mutation;
 mod nodes;
 mod scene;
 mod stage;
+mod tangents;

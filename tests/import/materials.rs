@@ -103,18 +103,6 @@ fn transmission_becomes_blending() {
 }
 
 #[test]
-fn specular_glossiness_keeps_its_colour() {
-    let mut file = File::triangle();
-    let older = json!({"diffuseFactor": [1, 0, 0, 1], "glossinessFactor": 0.75});
-    file.material(json!({"extensions": {"KHR_materials_pbrSpecularGlossiness": older}}));
-    let material = *first_material(&file.load());
-    assert_eq!(
-        (material.base_color, material.roughness, material.metallic),
-        (vec4(1.0, 0.0, 0.0, 1.0), 0.25, 0.0)
-    );
-}
-
-#[test]
 fn an_extension_that_is_not_drawn_is_named_once() {
     let mut file = File::triangle();
     file.json["extensionsUsed"] = json!(["KHR_materials_sheen", "KHR_texture_transform"]);

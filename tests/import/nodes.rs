@@ -129,5 +129,5 @@ fn progress_rises_from_zero_to_one() {
     std::fs::write(&path, crate::materials::textured().glb()).unwrap();
     let reports = Mutex::new(Vec::new());
     Stage::load_with_progress(&path, |done| reports.lock().unwrap().push(done)).unwrap();
-    assert_eq!(reports.into_inner().unwrap(), [0.0, 1.0 / 3.0, 2.0 / 3.0, 1.0]);
+    assert_eq!(reports.into_inner().unwrap(), [0.0, 0.25, 0.5, 0.75, 1.0]);
 }

@@ -6,13 +6,13 @@ use gltf::json::{self, Index};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::document::{extension, follow};
+use super::document::{extension, follow, typed};
 use super::error::{Context, Result, ensure};
 use super::hierarchy::unit_rotation;
 use super::source::Source;
 
 #[derive(Deserialize)]
-pub struct AnimationJson {
+struct AnimationJson {
     #[serde(default)]
     channels: Vec<ChannelJson>,
     #[serde(default)]
@@ -95,20 +95,26 @@ pub struct Channel {
 pub fn playing(source: &Source, light_count: usize) -> Result<Vec<Channel>> {
     let mut taken = HashSet::new();
     let mut playing = Vec::new();
-    for (index, animation) in source.document.animations.iter().enumerate() {
-        let targets =
-            animation.channels.iter().map(|channel| target(source, &channel.target, light_count));
-        let targets = targets.collect::<Result<Vec<_>>>().at("animation", index)?;
+    let (warnings, cost) = (&source.document.warnings, "it is not played");
+    for (index, json) in source.document.animations.iter().enumerate() {
+        let animation = typed::<AnimationJson>(json).at("animation", index);
+        let Some(animation) = warnings.excuse(animation, cost)? else { continue };
+        let target = |channel: &ChannelJson| {
+            let target = target(source, &channel.target, light_count).at("animation", index);
+            warnings.excuse(target, cost).map(Option::flatten)
+        };
+        let targets = animation.channels.iter().map(target).collect::<Result<Vec<_>>>()?;
         if targets.iter().flatten().any(|target| taken.contains(target)) {
             continue;
         }
         let first = playing.len();
         for (channel, target) in animation.channels.iter().zip(targets) {
             let Some(target) = target else { continue };
-            let sampler =
-                follow(&animation.samplers, channel.sampler, "sampler").at("animation", index)?;
-            let read = Channel::new(source, sampler, target).at("sampler", channel.sampler);
-            playing.push(read.at("animation", index)?);
+            let read =
+                follow(&animation.samplers, channel.sampler, "sampler").and_then(|sampler| {
+                    Channel::new(source, sampler, target).at("sampler", channel.sampler)
+                });
+            playing.extend(warnings.excuse(read.at("animation", index), cost)?);
             taken.insert(target);
         }
         let clip = &mut playing[first..];
@@ -153,7 +159,7 @@ fn target(
     };
     let Some((object, property)) = found else {
         let property = steps.last().unwrap_or(&"");
-        source.document.warn(format!("animation of `{property}` is not played"));
+        source.document.warnings.add(format!("animation of `{property}` is not played"));
         return Ok(None);
     };
     let count = if property.is_of_light() { light_count } else { source.document.root.nodes.len() };

@@ -2,25 +2,23 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use glam::{Affine3A, Mat4, Vec3};
 use gltf::json::{self, Index};
-use rayon::prelude::*;
 use serde::Deserialize;
 
+use super::assets::{Geometry, Part, add_assets};
 use super::deform::Deformable;
-use super::document::{extension, extensions_of, follow};
+use super::document::{Document, extension, extensions_of, follow};
 use super::error::{Context, Result, ensure};
 use super::hierarchy::{Hierarchy, unit_rotation};
-use super::limits::{Allowance, MAX_TOTAL_BYTES};
-use super::material::MaterialPlan;
 use super::rig::{Animation, Attachment, Deformer, Skin};
 use super::source::Source;
-use super::{animation, glass, images, optics, primitive};
+use super::{animation, optics};
 use crate::camera::Camera;
-use crate::light::LightHandle;
-use crate::scene::{Instance, MaterialHandle, MeshHandle, Scene, Texture, Vertex};
+use crate::light::{Light, LightHandle};
+use crate::scene::{Instance, MeshHandle, Scene, Vertex};
 
 /// What a glTF file holds.
 #[derive(Clone, Default)]
@@ -48,36 +46,19 @@ impl std::fmt::Debug for Gltf {
     }
 }
 
-/// A material's index, or `None` for glTF's default material.
-type MaterialKey = Option<Index<json::Material>>;
-
-/// A primitive that is ready to be placed.
-struct Part {
-    geometry: Geometry,
-    material: MaterialHandle,
-}
-
-enum Geometry {
-    /// All its nodes share one mesh.
-    Rigid(MeshHandle),
-    /// Each of its nodes gets a mesh of its own.
-    Deformable(Arc<Deformable>),
-}
-
 pub fn assemble(source: &Source, progress: &(dyn Fn(f32) + Sync)) -> Result<Gltf> {
-    let root = &source.document.root;
+    let (document, root) = (source.document, &source.document.root);
     let hierarchy = Hierarchy::new(source)?;
     let shown: Vec<_> =
         root.nodes.iter().enumerate().filter(|(i, _)| hierarchy.nodes[*i].in_scene).collect();
     let mut gltf = Gltf { node_count: root.nodes.len() as u32, ..Gltf::default() };
     gltf.animation.hierarchy = hierarchy;
 
-    let lights =
-        root.extensions.iter().flat_map(|all| &all.khr_lights_punctual).flat_map(|l| &l.lights);
-    gltf.animation.lights = lights
-        .enumerate()
-        .map(|(i, light)| optics::light(light).at("light", i))
-        .collect::<Result<_>>()?;
+    let light = |index| optics::light(document.lights.get(index)?).at("light", index);
+    let lights: Vec<_> = document.lights.indices().map(light).collect();
+    // No node gets a broken light, but channels still need a place to write to.
+    let dark = Light::point(Vec3::ZERO, Vec3::ZERO, 0.0);
+    gltf.animation.lights = lights.iter().map(|light| *light.as_ref().unwrap_or(&dark)).collect();
     gltf.animation.channels = animation::playing(source, gltf.animation.lights.len())?.into();
 
     let meshes = shown.iter().filter_map(|(_, node)| node.mesh).collect();
@@ -91,99 +72,16 @@ pub fn assemble(source: &Source, progress: &(dyn Fn(f32) + Sync)) -> Result<Gltf
             let skin = node.skin.map(|skin| skins[&skin].clone()).unwrap_or_default();
             add_instances(source, index, parts, &skin, &mut gltf).at("node", index)?;
         }
-        add_light(index, node, &mut gltf).at("node", index)?;
+        let lit = add_light(index, node, &lights, &mut gltf).at("node", index);
+        document.warnings.excuse(lit, "the light is left out")?;
     }
-    add_cameras(root, &shown, &mut gltf)?;
+    add_cameras(document, &shown, &mut gltf);
     gltf.animation.settle(&mut gltf.scene, &mut gltf.cameras)?;
-    gltf.warnings = source.document.warnings();
+    gltf.warnings = document.warnings.list();
     if gltf.scene.instances().0.is_empty() {
         gltf.warnings.push("its scene holds no mesh, so there is nothing to draw".into());
     }
     Ok(gltf)
-}
-
-/// Decodes `meshes` and the images of their materials, all in parallel.
-fn add_assets(
-    source: &Source,
-    meshes: &BTreeSet<Index<json::Mesh>>,
-    scene: &mut Scene,
-    progress: &(dyn Fn(f32) + Sync),
-) -> Result<BTreeMap<Index<json::Mesh>, Vec<Part>>> {
-    let root = &source.document.root;
-    let primitives_of = |&mesh: &Index<json::Mesh>| {
-        root.meshes[mesh.value()]
-            .primitives
-            .iter()
-            .enumerate()
-            .map(move |(index, json)| (mesh, index, json))
-    };
-    let primitives: Vec<_> = meshes.iter().flat_map(primitives_of).collect();
-    let mut plans = BTreeMap::new();
-    for key in primitives.iter().map(|(_, _, json)| json.material).collect::<BTreeSet<_>>() {
-        let json = key.map(|index| follow(&root.materials, index, "material")).transpose()?;
-        let plan = MaterialPlan::new(source.document, json.unwrap_or(&json::Material::default()));
-        plans.insert(key, plan.at("material", key.map_or(0, |index| index.value()))?);
-    }
-    let images: BTreeSet<usize> =
-        plans.values().flat_map(|plan| plan.slots).flatten().map(|slot| slot.image).collect();
-
-    let done = Mutex::new(0);
-    let tick = || {
-        let mut done = done.lock().unwrap_or_else(PoisonError::into_inner);
-        *done += 1;
-        progress(*done as f32 / (images.len() + primitives.len() + 1) as f32);
-    };
-    let pixels = Allowance::new("all decoded images together", MAX_TOTAL_BYTES);
-    let decode_image = |&index: &usize| {
-        let texture = images::decode(source, &root.images[index], &pixels).at("image", index)?;
-        tick();
-        Ok((index, texture))
-    };
-    let decode_shape = |&(mesh, index, json): &(_, _, &json::mesh::Primitive)| {
-        let shape = primitive::read(source, json, plans[&json.material].uv_sets);
-        tick();
-        shape.at("primitive", index).at("mesh", mesh)
-    };
-    let (images, shapes): (Result<_>, Result<Vec<_>>) = rayon::join(
-        || images.par_iter().map(decode_image).collect(),
-        || primitives.par_iter().map(decode_shape).collect(),
-    );
-
-    let materials = add_materials(plans, images?, &pixels, scene)?;
-    let mut parts = BTreeMap::<_, Vec<Part>>::new();
-    for (&(mesh, _, json), shape) in primitives.iter().zip(shapes?) {
-        let geometry = match shape {
-            Some(shape) if shape.is_rigid() => Geometry::Rigid(scene.add_mesh(shape.rest)?),
-            Some(shape) => Geometry::Deformable(Arc::new(shape)),
-            None => continue,
-        };
-        parts.entry(mesh).or_default().push(Part { geometry, material: materials[&json.material] });
-    }
-    Ok(parts)
-}
-
-fn add_materials(
-    mut plans: BTreeMap<MaterialKey, MaterialPlan>,
-    mut images: BTreeMap<usize, Texture>,
-    pixels: &Allowance,
-    scene: &mut Scene,
-) -> Result<BTreeMap<MaterialKey, MaterialHandle>> {
-    for plan in plans.values_mut() {
-        glass::blend(plan, &images, pixels, scene)?;
-    }
-    let mut textures = BTreeMap::new();
-    let add = |(key, plan): (MaterialKey, MaterialPlan)| {
-        let material = plan.resolve(|image| {
-            textures
-                .extend(images.remove(&image).map(|texture| (image, scene.add_texture(texture))));
-            textures[&image]
-        });
-        Ok((
-            key,
-            scene.add_material(material).at("material", key.map_or(0, |index| index.value()))?,
-        ))
-    };
-    plans.into_iter().map(add).collect()
 }
 
 fn skin(source: &Source, json: &json::Skin) -> Result<Skin> {
@@ -281,29 +179,27 @@ fn copies(source: &Source, node: &json::Node) -> Result<Vec<Affine3A>> {
     Ok((0..count).map(copy).collect())
 }
 
-fn add_light(node: usize, json: &json::Node, gltf: &mut Gltf) -> Result<()> {
-    if let Some(reference) =
-        json.extensions.as_ref().and_then(|all| all.khr_lights_punctual.as_ref())
-    {
-        let handle =
-            gltf.scene.lights.add(*follow(&gltf.animation.lights, reference.light, "light")?)?;
-        gltf.animation
-            .attachments
-            .push((node, Attachment::Light { handle, index: reference.light.value() }));
-        gltf.light_nodes.push((handle, node as u32));
-    }
+fn add_light(
+    node: usize,
+    json: &json::Node,
+    lights: &[Result<Light>],
+    gltf: &mut Gltf,
+) -> Result<()> {
+    let reference = json.extensions.as_ref().and_then(|all| all.khr_lights_punctual.as_ref());
+    let Some(index) = reference.map(|reference| reference.light) else { return Ok(()) };
+    let handle = gltf.scene.lights.add(follow(lights, index, "light")?.clone()?)?;
+    gltf.animation.attachments.push((node, Attachment::Light { handle, index: index.value() }));
+    gltf.light_nodes.push((handle, node as u32));
     Ok(())
 }
 
 /// In the order of the file's `cameras`, then of the nodes that hold them.
-fn add_cameras(root: &json::Root, shown: &[(usize, &json::Node)], gltf: &mut Gltf) -> Result<()> {
+fn add_cameras(document: &Document, shown: &[(usize, &json::Node)], gltf: &mut Gltf) {
     let placed: BTreeSet<_> =
         shown.iter().filter_map(|(node, json)| Some((json.camera?, *node))).collect();
     for (index, (camera, node)) in placed.into_iter().enumerate() {
-        let json = follow(&root.cameras, camera, "camera").at("node", node)?;
-        let projection = optics::projection(json).at("camera", camera)?;
+        let projection = optics::projection(document, camera);
         gltf.cameras.push(Camera { world_from_view: Mat4::IDENTITY, projection });
         gltf.animation.attachments.push((node, Attachment::Camera { index }));
     }
-    Ok(())
 }

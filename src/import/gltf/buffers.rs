@@ -20,7 +20,7 @@ impl<'a> Buffers<'a> {
     pub fn load(
         document: &Document,
         files: &Files,
-        mut binary_chunk: Option<Cow<'a, [u8]>>,
+        mut binary_chunk: Option<&'a [u8]>,
     ) -> Result<Self> {
         puffin::profile_function!();
         let all = document.root.buffers.iter().enumerate();
@@ -51,7 +51,7 @@ impl<'a> Buffers<'a> {
 fn load<'a>(
     buffer: &Buffer,
     files: &Files,
-    binary_chunk: &mut Option<Cow<'a, [u8]>>,
+    binary_chunk: &mut Option<&'a [u8]>,
 ) -> Result<Cow<'a, [u8]>> {
     #[derive(Deserialize)]
     struct Role {
@@ -62,9 +62,9 @@ fn load<'a>(
         return Ok(Cow::default());
     }
     let length = buffer.byte_length.0;
-    let bytes = match (&buffer.uri, binary_chunk.take_if(|_| buffer.uri.is_none())) {
+    let bytes: Cow<[u8]> = match (&buffer.uri, binary_chunk.take_if(|_| buffer.uri.is_none())) {
         (Some(uri), _) => files.read_uri(uri, length)?.into(),
-        (None, Some(chunk)) => chunk,
+        (None, Some(chunk)) => chunk.into(),
         // A placeholder for meshopt's output need not be marked. A plain view of it still fails.
         (None, None) => return Ok(Cow::default()),
     };
@@ -102,14 +102,14 @@ struct Meshopt {
     byte_length: u64,
     byte_stride: usize,
     count: usize,
-    mode: Mode,
+    mode: MeshoptMode,
     #[serde(default)]
-    filter: Filter,
+    filter: MeshoptFilter,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
-enum Mode {
+enum MeshoptMode {
     Attributes,
     Triangles,
     Indices,
@@ -117,7 +117,7 @@ enum Mode {
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
-enum Filter {
+enum MeshoptFilter {
     #[default]
     None,
     Octahedral,
@@ -130,17 +130,17 @@ impl Meshopt {
     fn decode(&self, source: &[u8]) -> Result<Vec<u8>, meshoptimizer_rs::Error> {
         let workspace = &mut Workspace::default();
         let decode = match self.mode {
-            Mode::Attributes => codec::decode_vertex_buffer,
-            Mode::Triangles => codec::decode_index_buffer,
-            Mode::Indices => codec::decode_index_sequence,
+            MeshoptMode::Attributes => codec::decode_vertex_buffer,
+            MeshoptMode::Triangles => codec::decode_index_buffer,
+            MeshoptMode::Indices => codec::decode_index_sequence,
         };
         let mut bytes = decode(self.count, self.byte_stride, source, workspace)?;
         let unfilter = match self.filter {
-            Filter::None => return Ok(bytes),
-            Filter::Octahedral => codec::decode_filter_oct,
-            Filter::Quaternion => codec::decode_filter_quat,
-            Filter::Exponential => codec::decode_filter_exp,
-            Filter::Color => codec::decode_filter_color,
+            MeshoptFilter::None => return Ok(bytes),
+            MeshoptFilter::Octahedral => codec::decode_filter_oct,
+            MeshoptFilter::Quaternion => codec::decode_filter_quat,
+            MeshoptFilter::Exponential => codec::decode_filter_exp,
+            MeshoptFilter::Color => codec::decode_filter_color,
         };
         unfilter(&mut bytes, self.count, self.byte_stride, workspace)?;
         Ok(bytes)

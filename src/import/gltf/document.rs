@@ -1,17 +1,16 @@
 //! The JSON of a file, and checked ways to follow its references.
 
-use std::borrow::Cow;
-use std::collections::BTreeSet;
-use std::sync::{Mutex, PoisonError};
-
+use gltf::json::extensions::scene::khr_lights_punctual::Light;
 use gltf::json::validation::Checked;
-use gltf::json::{Index, Root};
+use gltf::json::{self, Index, Root};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::animation::AnimationJson;
 use super::error::{Context, Fault, Result, ensure};
+use super::glb;
 use super::limits::{MAX_JSON_BYTES, check_size};
+use super::warnings::Warnings;
 
 const SUPPORTED_EXTENSIONS: [&str; 16] = [
     "EXT_mesh_gpu_instancing",
@@ -33,36 +32,86 @@ const SUPPORTED_EXTENSIONS: [&str; 16] = [
 ];
 
 pub struct Document {
-    /// Everything but the animations.
+    /// The file's structure: everything but the lists below, without which a scene can still be shown.
     pub root: Root,
-    /// Apart, because the `gltf` crate cannot parse a channel that targets a pointer.
-    pub animations: Vec<AnimationJson>,
-    warnings: Mutex<BTreeSet<String>>,
+    pub materials: List<json::Material>,
+    pub textures: List<json::Texture>,
+    pub samplers: List<json::texture::Sampler>,
+    pub images: List<json::Image>,
+    pub cameras: List<json::Camera>,
+    pub lights: List<Light>,
+    /// Plain JSON, because the `gltf` crate cannot parse a channel that targets a pointer.
+    pub animations: Vec<Value>,
+    pub warnings: Warnings,
+}
+
+/// Objects of which a broken one is a fault only for what uses it.
+pub struct List<T> {
+    what: &'static str,
+    items: Vec<Result<T>>,
+}
+
+impl<T: DeserializeOwned> List<T> {
+    fn new(what: &'static str, json: Option<Value>, warnings: &Warnings) -> Result<Self> {
+        let salvage = |(index, item)| warnings.salvage(item, &format!("{what} {index}"));
+        Ok(Self { what, items: array(json, what)?.into_iter().enumerate().map(salvage).collect() })
+    }
+
+    pub fn get(&self, index: Index<T>) -> Result<&T> {
+        follow(&self.items, index, self.what)?.as_ref().map_err(Fault::clone)
+    }
+
+    pub fn indices(&self) -> impl Iterator<Item = Index<T>> {
+        (0..self.items.len() as u32).map(Index::new)
+    }
+}
+
+fn array(json: Option<Value>, what: &str) -> Result<Vec<Value>> {
+    match json {
+        Some(Value::Array(items)) => Ok(items),
+        None | Some(Value::Null) => Ok(Vec::new()),
+        Some(_) => Err(Fault::invalid(format!("`{what}s` is not an array"))),
+    }
 }
 
 impl Document {
     /// Parses a `.gltf` or a `.glb`, and returns the latter's binary chunk too.
-    pub fn parse(bytes: &[u8]) -> Result<(Self, Option<Cow<'_, [u8]>>)> {
+    pub fn parse(bytes: &[u8]) -> Result<(Self, Option<&[u8]>)> {
         puffin::profile_function!();
         ensure!(!bytes.is_empty(), "the file is empty");
-        let (json, binary_chunk) =
-            if bytes.starts_with(b"glTF") { split_glb(bytes)? } else { (bytes.into(), None) };
-        check_size("the JSON", json.len() as u64, MAX_JSON_BYTES)?;
-        let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&json);
-        let mut value: Value = serde_json::from_slice(json).map_err(|error| {
+        let (text, binary_chunk) =
+            if bytes.starts_with(b"glTF") { glb::split(bytes)? } else { (bytes, None) };
+        check_size("the JSON", text.len() as u64, MAX_JSON_BYTES)?;
+        let mut text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+        // Some exporters pad the chunk with zeros, where glTF asks for spaces.
+        while let [rest @ .., b'\0' | b' '] = text {
+            text = rest;
+        }
+        let mut value: Value = serde_json::from_slice(text).map_err(|error| {
             Fault::invalid(format!("neither GLB nor valid UTF-8 JSON: {error}"))
         })?;
         check_version(&value)?;
-        restore_integers(&mut value);
+        tidy(&mut value);
         // glTF allows a scene without `nodes`, but the `gltf` crate does not.
         let scenes = value.get_mut("scenes").and_then(Value::as_array_mut).into_iter().flatten();
         for scene in scenes.filter_map(Value::as_object_mut) {
             scene.entry("nodes").or_insert(Value::Array(Vec::new()));
         }
-        let animations = value.as_object_mut().and_then(|root| root.remove("animations"));
-        let animations =
-            animations.map(typed).transpose().at("in", "animations")?.unwrap_or_default();
-        let document = Self { root: typed(value)?, animations, warnings: Mutex::default() };
+        let mut take = |parent, key| value.pointer_mut(parent)?.as_object_mut()?.remove(key);
+        let lights = take("/extensions", "KHR_lights_punctual");
+        let lights = lights.and_then(|mut all| all.get_mut("lights").map(Value::take));
+        let warnings = Warnings::default();
+        let document = Self {
+            materials: List::new("material", take("", "materials"), &warnings)?,
+            textures: List::new("texture", take("", "textures"), &warnings)?,
+            samplers: List::new("sampler", take("", "samplers"), &warnings)?,
+            images: List::new("image", take("", "images"), &warnings)?,
+            cameras: List::new("camera", take("", "cameras"), &warnings)?,
+            lights: List::new("light", lights, &warnings)?,
+            animations: array(take("", "animations"), "animation")?,
+            root: typed(value)?,
+            warnings,
+        };
         document.check_extensions()?;
         Ok((document, binary_chunk))
     }
@@ -79,7 +128,7 @@ impl Document {
             )));
         }
         for name in used.iter().chain(required).filter(is_unknown) {
-            self.warn(format!("the extension {name} is not drawn"));
+            self.warnings.add(format!("the extension {name} is not drawn"));
         }
         Ok(())
     }
@@ -87,53 +136,33 @@ impl Document {
     /// Those of all buffers and images.
     pub fn uris(&self) -> impl Iterator<Item = &str> {
         let of_buffers = self.root.buffers.iter().map(|buffer| &buffer.uri);
-        of_buffers
-            .chain(self.root.images.iter().map(|image| &image.uri))
-            .flatten()
-            .map(String::as_str)
+        let of_images = self.images.items.iter().flatten().map(|image| &image.uri);
+        of_buffers.chain(of_images).flatten().map(String::as_str)
     }
-
-    /// Notes something that is left out. A repeated note counts once.
-    pub fn warn(&self, warning: String) {
-        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).insert(warning);
-    }
-
-    pub fn warnings(&self) -> Vec<String> {
-        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
-    }
-}
-
-type Chunks<'a> = (Cow<'a, [u8]>, Option<Cow<'a, [u8]>>);
-
-fn split_glb(bytes: &[u8]) -> Result<Chunks<'_>> {
-    const HEADER: usize = 12;
-    ensure!(bytes.len() >= HEADER, "the GLB header is truncated");
-    let length = u32::from_le(bytemuck::pod_read_unaligned(&bytes[8..HEADER])) as usize;
-    ensure!(
-        (HEADER..=bytes.len()).contains(&length),
-        "the file is truncated or corrupt: it has {} bytes, but its header says {length}",
-        bytes.len()
-    );
-    let glb =
-        gltf::Glb::from_slice(&bytes[..length]).map_err(Fault::invalid).at("corrupt", "GLB")?;
-    Ok((glb.json, glb.bin))
 }
 
 fn check_version(root: &Value) -> Result<()> {
-    match root.pointer("/asset/version").and_then(Value::as_str) {
-        Some(version) if version.split('.').next() == Some("2") => Ok(()),
-        Some(version) => {
-            Err(Fault::unsupported(format!("this is glTF {version}, and only 2.x is read")))
+    match &root["asset"]["version"] {
+        Value::String(version) if version.split('.').next() == Some("2") => Ok(()),
+        Value::String(version) => Err(Fault::other_version(version)),
+        // glTF 1 need not state its version. It names its objects, where glTF 2 numbers them.
+        _ if root["nodes"].is_object() || root["meshes"].is_object() => {
+            Err(Fault::other_version(1))
         }
-        None => Err(Fault::invalid("not a glTF file: it has no `asset.version` string")),
+        version if version.as_f64() == Some(1.0) => Err(Fault::other_version(1)),
+        _ => Err(Fault::invalid("not a glTF file: it has no `asset.version` string")),
     }
 }
 
-/// glTF lets an integer be written as `3.0` or `3e0`. The parser has already bounded the depth.
-fn restore_integers(value: &mut Value) {
+/// glTF lets an integer be written as `3.0` or `3e0`, and `extras` be anything, but the `gltf` crate
+/// does not. The parser has already bounded the depth.
+fn tidy(value: &mut Value) {
     match value {
-        Value::Array(items) => items.iter_mut().for_each(restore_integers),
-        Value::Object(members) => members.values_mut().for_each(restore_integers),
+        Value::Array(items) => items.iter_mut().for_each(tidy),
+        Value::Object(members) => {
+            members.remove("extras");
+            members.values_mut().for_each(tidy);
+        }
         Value::Number(number) if number.is_f64() => {
             if let Some(whole) = number.as_f64().filter(|&x| x == f64::from(x as u32)) {
                 *value = (whole as u32).into();
@@ -144,7 +173,7 @@ fn restore_integers(value: &mut Value) {
 }
 
 /// Deserializes with errors that name the offending property.
-fn typed<'de, T: Deserialize<'de>>(json: impl serde::Deserializer<'de>) -> Result<T> {
+pub fn typed<'de, T: Deserialize<'de>>(json: impl serde::Deserializer<'de>) -> Result<T> {
     serde_path_to_error::deserialize(json).map_err(Fault::invalid)
 }
 

@@ -32,10 +32,10 @@ pub enum ImportErrorKind {
 pub(super) type Result<T, E = Fault> = std::result::Result<T, E>;
 
 /// An error on its way up, gathering the names of the places that it passes.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Fault {
-    kind: ImportErrorKind,
-    cause: String,
+    pub kind: ImportErrorKind,
+    pub cause: String,
 }
 
 impl Fault {
@@ -49,6 +49,10 @@ impl Fault {
 
     pub fn unsupported(cause: impl Display) -> Self {
         Self::new(ImportErrorKind::Unsupported, cause)
+    }
+
+    pub fn other_version(version: impl Display) -> Self {
+        Self::unsupported(format!("this is glTF {version}, and only 2.x is read"))
     }
 
     pub fn too_large(cause: impl Display) -> Self {

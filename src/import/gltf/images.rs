@@ -11,34 +11,23 @@ use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 
 use super::buffers::slice;
 use super::error::{Context, Fault, Result, contained, ensure};
-use super::limits::{Allowance, max_pixels};
+use super::limits::PixelAllowance;
 use super::source::Source;
 use crate::scene::Texture;
 
 /// Decodes an image by its content, since declared MIME types are often wrong.
-pub fn decode(source: &Source, image: &json::Image, pixels: &Allowance) -> Result<Texture> {
+pub fn decode(source: &Source, image: &json::Image, pixels: &PixelAllowance) -> Result<Texture> {
     puffin::profile_function!();
     let bytes: Cow<[u8]> = match (&image.uri, image.buffer_view) {
         (_, Some(view)) => source.view(view)?.into(),
         (Some(uri), None) => source.files.read_uri(uri, u64::MAX)?.into(),
         (None, None) => return Err(Fault::invalid("it has neither a `uri` nor a `bufferView`")),
     };
-    let admit = |(width, height): (u32, u32)| {
-        let decoded_bytes = Texture::byte_len(width, height)? as u64;
-        if decoded_bytes / 4 > max_pixels(bytes.len()) {
-            let cause = format!(
-                "{width}x{height} pixels are past the limit for {} encoded bytes",
-                bytes.len()
-            );
-            return Err(Fault::too_large(cause));
-        }
-        pixels.spend(decoded_bytes, 1)
-    };
     let decoded = contained(|| {
         if bytes.starts_with(b"\xabKTX 20") {
-            decode_ktx2(&bytes, admit)
+            decode_ktx2(&bytes, pixels)
         } else {
-            decode_plain(&bytes, admit)
+            decode_plain(&bytes, pixels)
         }
     });
     match image.uri.as_ref().filter(|uri| !uri.starts_with("data:")) {
@@ -47,7 +36,7 @@ pub fn decode(source: &Source, image: &json::Image, pixels: &Allowance) -> Resul
     }
 }
 
-fn decode_plain(bytes: &[u8], admit: impl Fn((u32, u32)) -> Result<()>) -> Result<Texture> {
+fn decode_plain(bytes: &[u8], pixels: &PixelAllowance) -> Result<Texture> {
     use ImageFormat::{Jpeg, Png, WebP};
     let Ok(format @ (Png | Jpeg | WebP)) = image::guess_format(bytes) else {
         return Err(Fault::unsupported("it is not a PNG, JPEG, WebP or KTX2 image"));
@@ -55,16 +44,16 @@ fn decode_plain(bytes: &[u8], admit: impl Fn((u32, u32)) -> Result<()>) -> Resul
     let decoder = ImageReader::with_format(Cursor::new(bytes), format)
         .into_decoder()
         .map_err(Fault::invalid)?;
-    admit(decoder.dimensions())?;
+    pixels.admit(decoder.dimensions(), bytes.len(), format == WebP)?;
     let image = DynamicImage::from_decoder(decoder).map_err(Fault::invalid)?.into_rgba8();
     Ok(Texture::new(image.width(), image.height(), image.into_raw())?)
 }
 
-fn decode_ktx2(bytes: &[u8], admit: impl Fn((u32, u32)) -> Result<()>) -> Result<Texture> {
+fn decode_ktx2(bytes: &[u8], pixels: &PixelAllowance) -> Result<Texture> {
     // The transcoder trusts these fields of the header, so they are checked first.
     let word = |offset| slice(bytes, offset, 4).map(|word| u32::from_le(pod_read_unaligned(word)));
     let (width, height, layers) = (word(20)?, word(24)?, word(32)?);
-    admit((width, height))?;
+    pixels.admit((width, height), bytes.len(), true)?;
     ensure!(layers <= 1, "it is an array of {layers} images");
     let long = |offset| slice(bytes, offset, 8).map(|long| u64::from_le(pod_read_unaligned(long)));
     slice(bytes, long(64)?, long(72)?).at("its", "codebooks")?;

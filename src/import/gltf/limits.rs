@@ -3,18 +3,15 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::error::{Fault, Result};
+use crate::scene::Texture;
 
 const MIB: u64 = 1 << 20;
 /// A `.glb` cannot be larger, since it states its length in 32 bits.
 pub const MAX_FILE_BYTES: u64 = 4096 * MIB;
 pub const MAX_JSON_BYTES: u64 = 1024 * MIB;
+const MAX_FLAT_BYTES: u64 = 1024 * MIB;
 /// For each of these in total: the files read, the decoded geometry, the decoded images.
 pub const MAX_TOTAL_BYTES: u64 = 8192 * MIB;
-
-/// The pixels that an image of so many encoded bytes may declare. Deflate reaches 8,256 a byte.
-pub fn max_pixels(encoded_bytes: usize) -> u64 {
-    4096 * 4096 + 10_000 * encoded_bytes as u64
-}
 
 pub fn check_size(what: &str, bytes: u64, limit: u64) -> Result<()> {
     if bytes > limit {
@@ -62,5 +59,42 @@ impl Allowance {
 
     pub fn left(&self) -> u64 {
         self.limit.saturating_sub(self.spent())
+    }
+}
+
+/// What a file's images may still decode to.
+pub struct PixelAllowance {
+    pub all: Allowance,
+    /// WebP and KTX2 can hold a flat image of any size in a few bytes.
+    flat: Allowance,
+}
+
+impl Default for PixelAllowance {
+    fn default() -> Self {
+        Self {
+            all: Allowance::new("all decoded images together", MAX_TOTAL_BYTES),
+            flat: Allowance::new("images that decode to far more than their size", MAX_FLAT_BYTES),
+        }
+    }
+}
+
+impl PixelAllowance {
+    pub fn admit(
+        &self,
+        (width, height): (u32, u32),
+        encoded_bytes: usize,
+        may_be_flat: bool,
+    ) -> Result<()> {
+        let decoded_bytes = Texture::byte_len(width, height)? as u64;
+        // Deflate reaches 8,256 pixels a byte, and JPEG fewer.
+        let likely_pixels = 4096 * 4096 + 10_000 * encoded_bytes as u64;
+        let excess = (decoded_bytes / 4).saturating_sub(likely_pixels);
+        if excess > 0 && !may_be_flat {
+            return Err(Fault::too_large(format!(
+                "{width}x{height} pixels are past the limit for {encoded_bytes} encoded bytes"
+            )));
+        }
+        self.flat.spend(excess, 4)?;
+        self.all.spend(decoded_bytes, 1)
     }
 }

@@ -1,240 +1,227 @@
 //! Materials, first as plans that name images, then as the scene's own.
 
-use glam::{Affine2, Vec3};
-use gltf::json::extensions::texture::TextureTransform;
-use gltf::json::texture::{MagFilter, MinFilter, WrappingMode};
+use glam::Vec3;
+use gltf::json::texture::Info;
 use gltf::json::{self, Index};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::document::{Document, extension, extensions_of, follow, known};
+use super::document::{Document, extensions_of, known};
 use super::error::{Context, Result};
-use crate::scene::{AlphaMode, Filter, Material, Sampler, TextureHandle, TextureSlot, Wrap};
-
-/// A texture slot whose image is not decoded yet. Its UV set is the file's until it is remapped.
-#[derive(Clone, Copy)]
-pub struct SlotPlan {
-    pub image: usize,
-    sampler: Sampler,
-    uv_set: u32,
-    transform: Affine2,
-}
-
-impl SlotPlan {
-    pub fn with_texture(&self, texture: TextureHandle) -> TextureSlot {
-        TextureSlot {
-            sampler: self.sampler,
-            uv_set: self.uv_set as u8,
-            transform: self.transform,
-            ..TextureSlot::new(texture)
-        }
-    }
-
-    pub fn is_mapped_like(&self, other: &Self) -> bool {
-        (self.uv_set, self.transform) == (other.uv_set, other.transform)
-    }
-}
+use super::slot::{SlotPlan, remap_uv_sets};
+use crate::scene::{AlphaMode, Material, TextureHandle};
 
 /// A material whose images are not decoded yet.
 pub struct MaterialPlan {
+    /// Its name in warnings.
+    pub place: String,
     /// Without textures.
     pub factors: Material,
-    /// In the order of [`Material::texture_slots`], then the transmission texture.
-    pub slots: [Option<SlotPlan>; 6],
+    pub slots: Slots,
     pub transmission: f32,
+    /// For a specular-glossiness material: its specular colour and glossiness. Until it is
+    /// converted, its base colour is the diffuse one.
+    pub glossiness: Option<(Vec3, f32)>,
     /// The file's UV sets that become sets 0 and 1.
     pub uv_sets: [u32; 2],
+}
+
+#[derive(Default)]
+pub struct Slots {
+    pub base_color: Option<SlotPlan>,
+    pub metallic_roughness: Option<SlotPlan>,
+    pub normal: Option<SlotPlan>,
+    pub occlusion: Option<SlotPlan>,
+    pub emissive: Option<SlotPlan>,
+    pub specular: Option<SlotPlan>,
+    // A `Material` has no place for the rest, which are baked into those above.
+    pub specular_color: Option<SlotPlan>,
+    pub specular_glossiness: Option<SlotPlan>,
+    pub transmission: Option<SlotPlan>,
+}
+
+impl Slots {
+    /// In the order of their claim to a UV set.
+    pub fn all(&mut self) -> [&mut Option<SlotPlan>; 9] {
+        [
+            &mut self.base_color,
+            &mut self.metallic_roughness,
+            &mut self.specular_glossiness,
+            &mut self.normal,
+            &mut self.occlusion,
+            &mut self.emissive,
+            &mut self.transmission,
+            &mut self.specular,
+            &mut self.specular_color,
+        ]
+    }
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Transmission {
     transmission_factor: f32,
-    transmission_texture: Option<json::texture::Info>,
+    transmission_texture: Option<Info>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Specular {
     specular_factor: Option<f32>,
+    specular_texture: Option<Info>,
+    specular_color_factor: Option<[f32; 3]>,
+    specular_color_texture: Option<Info>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct SpecularGlossiness {
     diffuse_factor: Option<[f32; 4]>,
-    diffuse_texture: Option<json::texture::Info>,
+    diffuse_texture: Option<Info>,
+    specular_factor: Option<[f32; 3]>,
     glossiness_factor: Option<f32>,
-    specular_glossiness_texture: Option<json::texture::Info>,
+    specular_glossiness_texture: Option<Info>,
 }
 
 impl MaterialPlan {
-    pub fn new(document: &Document, json: &json::Material) -> Result<Self> {
-        let (pbr, others) = (&json.pbr_metallic_roughness, extensions_of!(json));
-        let mut factors = factors(json)?;
-        let mut base_color_texture = pbr.base_color_texture.clone();
-        let older = extension::<SpecularGlossiness>(others, "KHR_materials_pbrSpecularGlossiness")?;
-        if let Some(older) = older.filter(|_| base_color_texture.is_none()) {
-            document
-                .warn("KHR_materials_pbrSpecularGlossiness is drawn as a plain dielectric".into());
-            let textured = if older.specular_glossiness_texture.is_some() { 0.5 } else { 1.0 };
-            factors.base_color = older.diffuse_factor.unwrap_or([1.0; 4]).into();
-            factors.roughness = 1.0 - older.glossiness_factor.unwrap_or(1.0) * textured;
-            factors.metallic = 0.0;
-            base_color_texture = older.diffuse_texture;
-        }
-        let glass: Transmission =
-            extension(others, "KHR_materials_transmission")?.unwrap_or_default();
-
-        let plain = |info: &Option<json::texture::Info>| {
-            let Some(info) = info else { return Ok(None) };
-            let transform = info.extensions.as_ref().and_then(|all| all.texture_transform.clone());
-            slot(document, info.index, info.tex_coord, transform)
-        };
-        let special = |found: Option<(_, _, Option<&Map<String, Value>>)>| {
-            let Some((index, uv_set, others)) = found else { return Ok(None) };
-            slot(document, index, uv_set, extension(others, "KHR_texture_transform")?)
-        };
-        let mut slots = [
-            plain(&base_color_texture)?,
-            plain(&pbr.metallic_roughness_texture)?,
-            special(
-                json.normal_texture.as_ref().map(|t| (t.index, t.tex_coord, extensions_of!(t))),
-            )?,
-            special(
-                json.occlusion_texture.as_ref().map(|t| (t.index, t.tex_coord, extensions_of!(t))),
-            )?,
-            plain(&json.emissive_texture)?,
-            plain(&glass.transmission_texture)?,
-        ];
-        let uv_sets = remap_uv_sets(document, &mut slots);
-        Ok(Self { factors, slots, transmission: glass.transmission_factor, uv_sets })
+    /// Without an index, or with a broken one, it is glTF's default material.
+    pub fn new(document: &Document, index: Option<Index<json::Material>>) -> Result<Self> {
+        let json = index.map(|index| document.materials.get(index)).transpose();
+        let json = document.warnings.excuse(json, "the default material stands in")?.flatten();
+        let place =
+            index.map_or("the default material".into(), |index| format!("material {index}"));
+        MaterialReader { document, place }.plan(json.unwrap_or(&json::Material::default()))
     }
 
     /// The material, given the handle of each image.
     pub fn resolve(&self, mut texture: impl FnMut(usize) -> TextureHandle) -> Material {
         let mut slot =
-            |index: usize| self.slots[index].map(|plan| plan.with_texture(texture(plan.image)));
+            |plan: Option<SlotPlan>| plan.map(|plan| plan.with_texture(texture(plan.image)));
         Material {
-            base_color_texture: slot(0).or(self.factors.base_color_texture),
-            metallic_roughness_texture: slot(1),
-            normal_texture: slot(2),
-            occlusion_texture: slot(3),
-            emissive_texture: slot(4),
+            base_color_texture: slot(self.slots.base_color),
+            metallic_roughness_texture: slot(self.slots.metallic_roughness),
+            normal_texture: slot(self.slots.normal),
+            occlusion_texture: slot(self.slots.occlusion),
+            emissive_texture: slot(self.slots.emissive),
+            specular_texture: slot(self.slots.specular),
             ..self.factors
         }
     }
 }
 
-fn factors(json: &json::Material) -> Result<Material> {
-    let pbr = &json.pbr_metallic_roughness;
-    let extensions = json.extensions.as_ref();
-    let strength = extensions.and_then(|all| all.emissive_strength.as_ref());
-    let specular = extension::<Specular>(extensions_of!(json), "KHR_materials_specular")?;
-    Ok(Material {
-        base_color: pbr.base_color_factor.0.into(),
-        metallic: pbr.metallic_factor.0,
-        roughness: pbr.roughness_factor.0,
-        emissive: Vec3::from(json.emissive_factor.0)
-            * strength.map_or(1.0, |s| s.emissive_strength.0),
-        normal_scale: json.normal_texture.as_ref().map_or(1.0, |texture| texture.scale),
-        occlusion_strength: json
-            .occlusion_texture
-            .as_ref()
-            .map_or(1.0, |texture| texture.strength.0),
-        specular: specular.and_then(|specular| specular.specular_factor).unwrap_or(1.0),
-        alpha: match known(&json.alpha_mode, "alphaMode")? {
-            json::material::AlphaMode::Opaque => AlphaMode::Opaque,
-            json::material::AlphaMode::Mask => {
-                AlphaMode::Mask(json.alpha_cutoff.unwrap_or_default().0)
-            }
-            json::material::AlphaMode::Blend => AlphaMode::Blend,
-        },
-        two_sided: json.double_sided,
-        unlit: extensions.is_some_and(|all| all.unlit.is_some()),
-        ..Material::default()
-    })
+type Extensions<'a> = Option<&'a Map<String, Value>>;
+
+struct MaterialReader<'a> {
+    document: &'a Document,
+    place: String,
 }
 
-/// Vertices have two UV sets, which go to the first two that the slots use.
-fn remap_uv_sets(document: &Document, slots: &mut [Option<SlotPlan>]) -> [u32; 2] {
-    let used = slots.iter().flatten().map(|slot| slot.uv_set);
-    let first = used.clone().next().unwrap_or(0);
-    let second = used.clone().find(|&set| set != first).unwrap_or(0);
-    let kept = if first.max(second) <= 1 { [0, 1] } else { [first, second] };
-    for slot in slots {
-        let Some(plan) = slot else { continue };
-        if let Some(position) = kept.iter().position(|&set| set == plan.uv_set) {
-            plan.uv_set = position as u32;
+impl MaterialReader<'_> {
+    fn plan(self, json: &json::Material) -> Result<MaterialPlan> {
+        let (pbr, others) = (&json.pbr_metallic_roughness, extensions_of!(json));
+        let glass: Transmission =
+            self.extension(others, "KHR_materials_transmission")?.unwrap_or_default();
+        let specular: Specular =
+            self.extension(others, "KHR_materials_specular")?.unwrap_or_default();
+        let mut factors = Material {
+            specular: specular.specular_factor.unwrap_or(1.0),
+            specular_color: specular.specular_color_factor.map_or(Vec3::ONE, Vec3::from),
+            ..self.factors(json)?
+        };
+        let (normal, occlusion) = (json.normal_texture.as_ref(), json.occlusion_texture.as_ref());
+        let mut slots = Slots {
+            normal: self.special_slot(normal.map(|t| (t.index, t.tex_coord, extensions_of!(t))))?,
+            occlusion: self
+                .special_slot(occlusion.map(|t| (t.index, t.tex_coord, extensions_of!(t))))?,
+            emissive: self.slot(&json.emissive_texture)?,
+            specular: self.slot(&specular.specular_texture)?,
+            specular_color: self.slot(&specular.specular_color_texture)?,
+            transmission: self.slot(&glass.transmission_texture)?,
+            ..Slots::default()
+        };
+        // Beside this extension, the core properties are only a fallback.
+        let older: Option<SpecularGlossiness> =
+            self.extension(others, "KHR_materials_pbrSpecularGlossiness")?;
+        if let Some(older) = &older {
+            factors.base_color = older.diffuse_factor.unwrap_or([1.0; 4]).into();
+            slots.base_color = self.slot(&older.diffuse_texture)?;
+            slots.specular_glossiness = self.slot(&older.specular_glossiness_texture)?;
         } else {
-            document.warn("a material's textures on a third UV set are not drawn".into());
-            *slot = None;
+            slots.base_color = self.slot(&pbr.base_color_texture)?;
+            slots.metallic_roughness = self.slot(&pbr.metallic_roughness_texture)?;
         }
+        Ok(MaterialPlan {
+            uv_sets: remap_uv_sets(self.document, &mut slots.all()),
+            glossiness: older.map(|older| {
+                (
+                    older.specular_factor.map_or(Vec3::ONE, Vec3::from),
+                    older.glossiness_factor.unwrap_or(1.0),
+                )
+            }),
+            transmission: glass.transmission_factor,
+            place: self.place,
+            factors,
+            slots,
+        })
     }
-    kept
-}
 
-/// `None` for a texture that has no image.
-fn slot(
-    document: &Document,
-    index: Index<json::Texture>,
-    uv_set: u32,
-    transform: Option<TextureTransform>,
-) -> Result<Option<SlotPlan>> {
-    let texture = follow(&document.root.textures, index, "texture")?;
-    let Some(image) = image_of(texture).at("texture", index)? else { return Ok(None) };
-    follow(&document.root.images, image, "image").at("texture", index)?;
-    let sampler = match texture.sampler {
-        Some(index) => {
-            sampler(follow(&document.root.samplers, index, "sampler")?).at("sampler", index)?
-        }
-        None => Sampler::default(),
-    };
-    let TextureTransform { offset, rotation, scale, tex_coord, .. } = transform.unwrap_or_default();
-    // V points down, so glTF's counter-clockwise turn is a negative angle.
-    let transform =
-        Affine2::from_scale_angle_translation(scale.0.into(), -rotation.0, offset.0.into());
-    Ok(Some(SlotPlan {
-        image: image.value(),
-        sampler,
-        uv_set: tex_coord.unwrap_or(uv_set),
-        transform,
-    }))
-}
-
-fn image_of(texture: &json::Texture) -> Result<Option<Index<json::Image>>> {
-    #[derive(Deserialize)]
-    struct Alternative {
-        source: Index<json::Image>,
+    fn factors(&self, json: &json::Material) -> Result<Material> {
+        let pbr = &json.pbr_metallic_roughness;
+        let extensions = json.extensions.as_ref();
+        let strength = extensions.and_then(|all| all.emissive_strength.as_ref());
+        Ok(Material {
+            base_color: pbr.base_color_factor.0.into(),
+            metallic: pbr.metallic_factor.0,
+            roughness: pbr.roughness_factor.0,
+            emissive: Vec3::from(json.emissive_factor.0)
+                * strength.map_or(1.0, |s| s.emissive_strength.0),
+            normal_scale: json.normal_texture.as_ref().map_or(1.0, |texture| texture.scale),
+            occlusion_strength: json
+                .occlusion_texture
+                .as_ref()
+                .map_or(1.0, |texture| texture.strength.0),
+            alpha: match self.excuse(known(&json.alpha_mode, "alphaMode"), "it is opaque")? {
+                Some(json::material::AlphaMode::Opaque) | None => AlphaMode::Opaque,
+                Some(json::material::AlphaMode::Mask) => {
+                    AlphaMode::Mask(json.alpha_cutoff.unwrap_or_default().0)
+                }
+                Some(json::material::AlphaMode::Blend) => AlphaMode::Blend,
+            },
+            two_sided: json.double_sided,
+            unlit: extensions.is_some_and(|all| all.unlit.is_some()),
+            ..Material::default()
+        })
     }
-    for name in ["EXT_texture_webp", "KHR_texture_basisu"] {
-        if let Some(Alternative { source }) = extension(extensions_of!(texture), name)? {
-            return Ok(Some(source));
-        }
-    }
-    // The `gltf` crate's mark for a missing `source`.
-    Ok(Some(texture.source).filter(|source| source.value() != u32::MAX as usize))
-}
 
-fn sampler(json: &json::texture::Sampler) -> Result<Sampler> {
-    use Filter::{Linear, Nearest};
-    let wrap = |mode| match mode {
-        WrappingMode::Repeat => Wrap::Repeat,
-        WrappingMode::MirroredRepeat => Wrap::Mirror,
-        WrappingMode::ClampToEdge => Wrap::Clamp,
-    };
-    let mag = match json.mag_filter.map(|filter| known(&filter, "magFilter")).transpose()? {
-        Some(MagFilter::Nearest) => Nearest,
-        Some(MagFilter::Linear) | None => Linear,
-    };
-    let (min, mip) = match json.min_filter.map(|filter| known(&filter, "minFilter")).transpose()? {
-        Some(MinFilter::Nearest) => (Nearest, None),
-        Some(MinFilter::Linear) => (Linear, None),
-        Some(MinFilter::NearestMipmapNearest) => (Nearest, Some(Nearest)),
-        Some(MinFilter::LinearMipmapNearest) => (Linear, Some(Nearest)),
-        Some(MinFilter::NearestMipmapLinear) => (Nearest, Some(Linear)),
-        Some(MinFilter::LinearMipmapLinear) | None => (Linear, Some(Linear)),
-    };
-    let wrap = [known(&json.wrap_s, "wrapS")?, known(&json.wrap_t, "wrapT")?].map(wrap);
-    Ok(Sampler { wrap, mag, min, mip })
+    fn slot(&self, info: &Option<Info>) -> Result<Option<SlotPlan>> {
+        let Some(info) = info else { return Ok(None) };
+        let transform = info.extensions.as_ref().and_then(|all| all.texture_transform.clone());
+        self.or_no_slot(SlotPlan::new(self.document, info.index, info.tex_coord, transform))
+    }
+
+    /// The `gltf` crate has other types for normal and occlusion textures, without their transform.
+    fn special_slot(
+        &self,
+        info: Option<(Index<json::Texture>, u32, Extensions)>,
+    ) -> Result<Option<SlotPlan>> {
+        let Some((index, uv_set, others)) = info else { return Ok(None) };
+        let transform = self.extension(others, "KHR_texture_transform")?;
+        self.or_no_slot(SlotPlan::new(self.document, index, uv_set, transform))
+    }
+
+    fn or_no_slot(&self, slot: Result<Option<SlotPlan>>) -> Result<Option<SlotPlan>> {
+        self.excuse(slot, "it is drawn without that texture").map(Option::flatten)
+    }
+
+    fn excuse<T>(&self, result: Result<T>, cost: &str) -> Result<Option<T>> {
+        self.document.warnings.excuse(result.at("in", &self.place), cost)
+    }
+
+    fn extension<T: DeserializeOwned>(&self, all: Extensions, name: &str) -> Result<Option<T>> {
+        let Some(json) = all.and_then(|all| all.get(name)) else { return Ok(None) };
+        let warnings = &self.document.warnings;
+        let parsed = warnings.salvage(json.clone(), &format!("{}: {name}", self.place));
+        warnings.excuse(parsed, "the extension is ignored")
+    }
 }

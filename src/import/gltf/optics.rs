@@ -1,18 +1,47 @@
 //! Cameras and lights, in the space of the node that holds them.
 
-use glam::Vec3;
-use gltf::json;
-use gltf::json::extensions::scene::khr_lights_punctual as punctual;
+use std::fmt::Display;
 
-use super::document::known;
+use glam::Vec3;
+use gltf::json::extensions::scene::khr_lights_punctual as punctual;
+use gltf::json::{self, Index};
+
+use super::document::{Document, known};
 use super::error::{Fault, Result};
 use crate::camera::Projection;
 use crate::light::Light;
 
 /// For a camera that leaves its aspect ratio to the viewport.
 const DEFAULT_ASPECT: f32 = 16.0 / 9.0;
+const DEFAULT_Y_FOV: f32 = 0.8;
+const DEFAULT_NEAR: f32 = 0.01;
+/// Finite, as an orthographic lens needs.
+const DEFAULT_FAR: f32 = 10_000.0;
 
-pub fn projection(camera: &json::Camera) -> Result<Projection> {
+/// A camera with a broken lens gets a usable one, so that it keeps its place and its number.
+pub fn projection(document: &Document, index: Index<json::Camera>) -> Projection {
+    let fallback =
+        Projection::perspective(DEFAULT_Y_FOV, DEFAULT_ASPECT, DEFAULT_NEAR, DEFAULT_FAR);
+    let warn = |cause: &dyn Display, cost| {
+        document.warnings.add(format!("camera {index}: {cause}; {cost}"))
+    };
+    let lens = document.cameras.get(index).and_then(declared_lens).unwrap_or_else(|fault| {
+        warn(&fault.cause, "it gets a default lens");
+        fallback
+    });
+    let Err(error) = lens.validate() else { return lens };
+    let far = Some(lens.far()).filter(|&far| far > lens.near().max(0.0)).unwrap_or(DEFAULT_FAR);
+    let near = Some(lens.near()).filter(|&near| near > 0.0).unwrap_or(DEFAULT_NEAR.min(far / 1e3));
+    let mended = lens.with_depth_range(near, far);
+    if mended.validate().is_ok() {
+        warn(&error, "a usable `znear` and `zfar` stand in");
+        return mended;
+    }
+    warn(&error, "it gets a default lens");
+    fallback
+}
+
+fn declared_lens(camera: &json::Camera) -> Result<Projection> {
     let projection = match known(&camera.type_, "type")? {
         json::camera::Type::Perspective => camera.perspective.as_ref().map(|lens| {
             let aspect =
@@ -28,10 +57,7 @@ pub fn projection(camera: &json::Camera) -> Result<Projection> {
             Projection::orthographic(lens.xmag.abs(), lens.ymag.abs(), lens.znear, lens.zfar)
         }),
     };
-    let projection =
-        projection.ok_or_else(|| Fault::invalid("it lacks the lens that its `type` names"))?;
-    projection.validate()?;
-    Ok(projection)
+    projection.ok_or_else(|| Fault::invalid("it lacks the lens that its `type` names"))
 }
 
 pub fn light(json: &punctual::Light) -> Result<Light> {

@@ -12,25 +12,44 @@ use super::deform::{Deformable, Influence, Morph};
 use super::document::{follow, known};
 use super::draco::Draco;
 use super::error::{Context, Result, contained, ensure};
+use super::material::MaterialPlan;
 use super::source::Source;
+use super::tangents;
 use crate::scene::{Mesh, SceneError, Topology, Vertex};
 
-/// Reads a primitive, taking the file's UV sets `uv_sets` as sets 0 and 1. One without positions
-/// has nothing to draw.
+/// Reads a primitive for its material. One without positions has nothing to draw.
 pub fn read(
     source: &Source,
     json: &json::mesh::Primitive,
-    uv_sets: [u32; 2],
+    material: &MaterialPlan,
+    place: &str,
 ) -> Result<Option<Deformable>> {
     let draco = contained(|| Draco::decode(source, json))?;
-    let mut reader = Reader { source, json, draco, vertex_count: 0, kept: Vec::new() };
+    let mut reader =
+        PrimitiveReader { source, json, place, draco, vertex_count: 0, kept: Vec::new() };
     let Some(positions) = reader.attribute(Semantic::Positions, 3..=3)? else { return Ok(None) };
     reader.vertex_count = positions.count;
     let (mut indices, topology) = reader.indices()?;
     reader.keep_used_vertices(&mut indices)?;
-    let rest = Mesh::new(reader.vertices(&positions, uv_sets)?, indices, topology)?;
+    let mut vertices = reader.vertices(&positions, material.uv_sets)?;
+    reader.drop_stray_positions(&mut vertices, &mut indices, topology)?;
+
+    let has_tangents = vertices.iter().any(|vertex| vertex.tangent != [0.0; 4]);
+    // A flat-shaded triangle's frame follows from its UVs alone, and the shader derives it.
+    let is_smooth =
+        topology == Topology::Triangles && vertices.iter().any(|vertex| vertex.normal != [0.0; 3]);
+    if let Some(slot) = material.slots.normal.filter(|_| is_smooth && !has_tangents) {
+        source.allowance.spend_on::<[f32; 4]>(indices.len())?;
+        let originals = tangents::generate(&mut vertices, &mut indices, slot.uv_set as usize);
+        source.allowance.spend_on::<Vertex>(originals.len())?;
+        for original in originals {
+            reader.kept.push(reader.kept[original as usize]);
+        }
+    }
+    let rest = Mesh::new(vertices, indices, topology)?;
     let targets = json.targets.iter().flatten().enumerate();
-    let morphs = targets.map(|(index, target)| reader.morph(target).at("morph target", index));
+    let morphs =
+        targets.map(|(index, target)| reader.morph(target, has_tangents).at("morph target", index));
     Ok(Some(Deformable {
         rest,
         morphs: morphs.collect::<Result<_>>()?,
@@ -38,16 +57,18 @@ pub fn read(
     }))
 }
 
-struct Reader<'a> {
+struct PrimitiveReader<'a> {
     source: &'a Source<'a>,
     json: &'a json::mesh::Primitive,
+    /// Its name in warnings.
+    place: &'a str,
     draco: Option<Draco>,
     vertex_count: usize,
     /// The file's vertex for each of the mesh's.
     kept: Vec<u32>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> PrimitiveReader<'a> {
     fn attribute(
         &self,
         semantic: Semantic,
@@ -121,7 +142,7 @@ impl<'a> Reader<'a> {
     fn vertices(&self, positions: &Accessor, uv_sets: [u32; 2]) -> Result<Vec<Vertex>> {
         let at = |position| Vertex { position, ..Vertex::default() };
         let mut vertices: Vec<Vertex> = self.gather(positions).map(at).collect();
-        // Directions are normalised, which undoes quantization error and makes a NaN a missing value.
+        // Directions are normalised, which undoes quantization error.
         let has_normals =
             self.fill(&mut vertices, Semantic::Normals, 3..=3, |vertex, normal| {
                 vertex.normal = Vec3::from(normal).normalize_or_zero().into();
@@ -149,23 +170,77 @@ impl<'a> Reader<'a> {
         width: RangeInclusive<usize>,
         store: impl Fn(&mut Vertex, [f32; N]),
     ) -> Result<bool> {
-        let Some(accessor) = self.attribute(semantic, width)? else { return Ok(false) };
-        vertices
-            .iter_mut()
-            .zip(self.gather(&accessor))
-            .for_each(|(vertex, value)| store(vertex, value));
+        let name = semantic.to_string();
+        let accessor = self.attribute(semantic, width).at("in", self.place);
+        let accessor =
+            self.source.document.warnings.excuse(accessor, "the attribute is ignored")?;
+        let Some(accessor) = accessor.flatten() else { return Ok(false) };
+        let mut is_sound = true;
+        for (vertex, value) in vertices.iter_mut().zip(self.gather(&accessor)) {
+            match value.iter().all(|number| number.is_finite()) {
+                true => store(vertex, value),
+                false => is_sound = false,
+            }
+        }
+        if !is_sound {
+            self.warn_of_strays(&name, "their vertices go without");
+        }
         Ok(true)
     }
 
-    fn morph(&self, target: &MorphTarget) -> Result<Morph> {
+    /// Leaves out what touches a position that is not finite, unless that is everything.
+    fn drop_stray_positions(
+        &self,
+        vertices: &mut [Vertex],
+        indices: &mut Vec<u32>,
+        topology: Topology,
+    ) -> Result<()> {
+        let is_sound = |vertex: &Vertex| Vec3::from(vertex.position).is_finite();
+        if vertices.iter().all(is_sound) {
+            return Ok(());
+        }
+        let corners = match topology {
+            Topology::Triangles => 3,
+            Topology::Lines => 2,
+            Topology::Points => 1,
+        };
+        let sound = indices
+            .chunks(corners)
+            .filter(|face| face.iter().all(|&i| is_sound(&vertices[i as usize])));
+        *indices = sound.flatten().copied().collect();
+        let &first = indices.first().ok_or(SceneError::NonFinite("a vertex"))?;
+        // In a place that leaves the bounds as they are.
+        let stand_in = vertices[first as usize];
+        vertices
+            .iter_mut()
+            .filter(|vertex| !is_sound(vertex))
+            .for_each(|vertex| *vertex = stand_in);
+        self.warn_of_strays("POSITION", "what touches them is left out");
+        Ok(())
+    }
+
+    fn warn_of_strays(&self, what: &str, cost: &str) {
+        let warning = format!("{}: {what} holds numbers that are not finite; {cost}", self.place);
+        self.source.document.warnings.add(warning);
+    }
+
+    fn morph(&self, target: &MorphTarget, has_tangents: bool) -> Result<Morph> {
         let offsets = |index: Option<_>| -> Result<Vec<(u32, Vec3)>> {
             let Some(index) = index else { return Ok(Vec::new()) };
             let accessor = self.per_vertex(self.source.accessor(index, 3..=3)?)?;
             self.source.allowance.spend_on::<(u32, Vec3)>(self.kept.len())?;
             let all = (0..).zip(self.gather(&accessor).map(Vec3::from));
-            Ok(all.filter(|(_, offset)| *offset != Vec3::ZERO).collect())
+            let mut moved: Vec<_> = all.filter(|(_, offset)| *offset != Vec3::ZERO).collect();
+            if moved.extract_if(.., |(_, offset)| !offset.is_finite()).count() > 0 {
+                self.warn_of_strays("a morph target", "they move nothing");
+            }
+            Ok(moved)
         };
-        Ok([offsets(target.positions)?, offsets(target.normals)?, offsets(target.tangents)?])
+        Ok([
+            offsets(target.positions)?,
+            offsets(target.normals)?,
+            offsets(target.tangents.filter(|_| has_tangents))?,
+        ])
     }
 
     fn influences(&self) -> Result<Vec<Vec<Influence>>> {
