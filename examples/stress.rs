@@ -22,6 +22,8 @@ use froxel::{
     scene::Simulation,
     viewer::{Exhibit, History, Recording, Viewer, ViewerOptions, end_profile_frame},
 };
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use indicatif_log_bridge::LogWrapper;
 
 const FRAME_INTERVAL: Duration = Duration::from_micros(16_667);
 /// The first frames compile shaders and grow buffers.
@@ -69,7 +71,13 @@ fn backend_parser() -> impl TypedValueParser<Value = Backend> {
 
 fn main() -> Result<()> {
     let args = Args::parse();
-    env_logger::init_from_env(env_logger::Env::default().default_filter_or("froxel=info"));
+    let logger =
+        env_logger::Builder::from_env(env_logger::Env::default().default_filter_or("froxel=info"))
+            .build();
+    let bars = MultiProgress::new();
+    LogWrapper::new(bars.clone(), logger).try_init()?;
+    let progress = bars.add(ProgressBar::new_spinner().with_message("starting"));
+    progress.enable_steady_tick(Duration::from_millis(100));
     let pool = rayon::ThreadPoolBuilder::new().num_threads(args.threads.unwrap_or(0));
     pool.thread_name(|index| format!("worker {index}")).build_global()?;
 
@@ -84,6 +92,7 @@ fn main() -> Result<()> {
         renderer: RendererOptions { backend: args.backend, ..Default::default() },
         frames: args.frames,
         flame_graph: true,
+        ..Default::default()
     };
 
     let mut recording = None;
@@ -91,13 +100,13 @@ fn main() -> Result<()> {
     let history = match (!args.headless).then(Viewer::connect) {
         Some(Ok(viewer)) => {
             record();
-            viewer.run(exhibit, options)?
+            viewer.run_with(exhibit, options, || progress.finish_and_clear())?
         }
         Some(Err(error)) => {
-            eprintln!("{error}, so running headless");
-            run_headless(exhibit, &options, record)?
+            progress.suspend(|| eprintln!("{error}, so running headless"));
+            run_headless(exhibit, &options, &progress, record)?
         }
-        None => run_headless(exhibit, &options, record)?,
+        None => run_headless(exhibit, &options, &progress, record)?,
     };
     if let Some((path, recording)) = args.profile.zip(recording) {
         let mut capture = Vec::new();
@@ -111,16 +120,23 @@ fn main() -> Result<()> {
 fn run_headless(
     Exhibit { stage, mut camera, settings, .. }: Exhibit,
     ViewerOptions { size, renderer, frames, .. }: &ViewerOptions,
+    progress: &ProgressBar,
     mut once_warm: impl FnMut(),
 ) -> Result<History> {
     let mut renderer = Renderer::headless(size.x, size.y, renderer)?;
-    eprintln!("{} on {}", renderer.device().backend, renderer.device().name);
+    progress.suspend(|| eprintln!("{} on {}", renderer.device().backend, renderer.device().name));
     renderer.settings = settings;
     renderer.settings.frame_interval = Some(FRAME_INTERVAL);
     camera.projection = camera.projection.with_aspect(size.x as f32 / size.y as f32);
     let mut simulation = Simulation::start(stage, Stage::set_time)?;
     let mut history = History::default();
-    for frame in 0..frames.unwrap_or(History::FRAMES as u64).saturating_add(WARM_UP_FRAMES) {
+    let frames = frames.unwrap_or(History::FRAMES as u64).saturating_add(WARM_UP_FRAMES);
+    progress.set_length(frames);
+    progress.set_style(ProgressStyle::with_template(
+        "{spinner} frame {pos} of {len} {wide_bar} {eta}",
+    )?);
+    for frame in 0..frames {
+        progress.set_position(frame);
         if frame == WARM_UP_FRAMES {
             history = History::default();
             once_warm();
@@ -132,5 +148,6 @@ fn run_headless(
         end_profile_frame();
     }
     renderer.finish()?;
+    progress.finish_and_clear();
     Ok(history)
 }

@@ -4,7 +4,7 @@ use std::io::{BufWriter, Write, stdout};
 
 use anyhow::Result;
 
-use crate::options::{Options, Setup};
+use crate::{options::Options, progress, setup::Setup};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,6 +24,7 @@ struct Build<'a> {
 
 impl Args {
     pub fn run(&self, setup: Setup) -> Result<()> {
+        let spinner = progress::spinner("building clusters");
         let mut builder = setup.builder()?;
         let view = froxel::View { camera: setup.camera, exposure: setup.exposure_without_gpu() };
         let clusters = builder.build(&setup.stage.scene.lights, &view)?;
@@ -34,6 +35,7 @@ impl Args {
             cells: clusters.cells.iter().map(|cell| [cell.offset, cell.count]).collect(),
             indices: clusters.indices().collect(),
         };
+        drop(spinner);
         let mut out = BufWriter::new(stdout().lock());
         serde_json::to_writer(&mut out, &build).map_err(std::io::Error::from)?;
         writeln!(out)?;

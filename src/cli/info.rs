@@ -10,7 +10,10 @@ use froxel::{
     render::Backend,
 };
 
-use crate::words::{BACKENDS, one_of};
+use crate::{
+    progress,
+    words::{BACKENDS, one_of},
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -40,11 +43,11 @@ impl Args {
             .into_iter()
             .filter(|&backend| self.backend.is_none_or(|asked| asked == backend))
         {
-            match Renderer::headless(
-                1,
-                1,
-                &RendererOptions { backend: Some(backend), ..Default::default() },
-            ) {
+            let spinner = progress::spinner("opening the device");
+            let options = RendererOptions { backend: Some(backend), ..Default::default() };
+            let renderer = Renderer::headless(1, 1, &options);
+            drop(spinner);
+            match renderer {
                 Err(error) => writeln!(out, "{backend}: {error}")?,
                 Ok(renderer) => {
                     let device = renderer.device();

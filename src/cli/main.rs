@@ -3,11 +3,15 @@
 mod bench;
 mod clusters;
 mod info;
+mod interrupt;
 mod options;
 mod output;
-mod profile;
+mod placement;
+mod progress;
 mod render;
+mod setup;
 mod shader;
+mod usage;
 mod verify;
 mod view;
 mod words;
@@ -45,12 +49,14 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    env_logger::Builder::from_env(env_logger::Env::default().default_filter_or("froxel=info"))
-        .format(|out, record| match record.level() {
-            log::Level::Info => writeln!(out, "{}", record.args()),
-            level => writeln!(out, "{}: {}", level.as_str().to_lowercase(), record.args()),
-        })
-        .init();
+    let logger =
+        env_logger::Builder::from_env(env_logger::Env::default().default_filter_or("froxel=info"))
+            .format(|out, record| match record.level() {
+                log::Level::Info => writeln!(out, "{}", record.args()),
+                level => writeln!(out, "{}: {}", level.as_str().to_lowercase(), record.args()),
+            })
+            .build();
+    progress::log_above(logger);
     let Cli { command, view } = Cli::parse();
     if let Some(word) = view.options.scene.as_deref()
         && word.extension().is_none()
@@ -74,5 +80,5 @@ fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     eprintln!("error: {error:#}");
-    if error.is::<options::WrongUsage>() { ExitCode::from(2) } else { ExitCode::FAILURE }
+    if error.is::<usage::WrongUsage>() { ExitCode::from(2) } else { ExitCode::FAILURE }
 }

@@ -1,37 +1,37 @@
-//! The options that the commands share, and the scene and settings that they add up to.
+//! The options that the commands share.
 
 use std::{ops::RangeInclusive, path::PathBuf, str::FromStr, sync::Arc};
 
 use anyhow::{Result, ensure};
 use froxel::{
-    Budget, Camera, ClusterBuilder, Grid, Renderer, RendererOptions, Settings, Stage,
+    Budget, Grid, RendererOptions, Settings, Stage,
     glam::UVec2,
+    import::{ImportOptions, load_gltf_with_progress},
     light::MAX_LOCAL_LIGHTS,
     render::{
         Backend, DebugView, EnvironmentMap, Exposure, Fog, RenderError, Shading, ToneMap,
         ValidationLog,
     },
-    viewer::Recipe,
+    viewer::{Recipe, Recording},
 };
 
 use crate::{
-    profile::Capture,
+    placement::Placement,
+    progress,
+    setup::Setup,
     words::{BACKENDS, DEBUG_VIEWS, SHADINGS, TONE_MAPS, one_of},
 };
-
-/// A fault in the command line that only shows once the scene is loaded.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct WrongUsage(pub String);
 
 #[derive(clap::Args)]
 pub struct Options {
     /// A .gltf or .glb file [default: the built-in town]
     pub scene: Option<PathBuf>,
 
-    /// The scene's camera to look through [default: its first, else one that frames it]
-    #[arg(long, value_name = "N", help_heading = "Scene")]
-    camera: Option<usize>,
+    /// The folder that a scene's buffers and images must lie under [default: the parent of its folder]
+    #[arg(long, value_name = "DIR", help_heading = "Scene")]
+    asset_root: Option<PathBuf>,
+    #[command(flatten)]
+    placement: Placement,
     /// Scatters N moving lights, every fifth a spot [default: 4096 in the town]
     #[arg(long, value_name = "N", value_parser = within(0..=MAX_LOCAL_LIGHTS), help_heading = "Scene")]
     lights: Option<usize>,
@@ -112,24 +112,19 @@ pub struct Options {
     profile: Option<PathBuf>,
 }
 
-/// What a command works on.
-pub struct Setup {
-    pub stage: Stage,
-    pub camera: Camera,
-    pub settings: Settings,
-    pub size: UVec2,
-    pub renderer_options: RendererOptions,
-}
-
 impl Options {
     /// Runs a command, then saves the profile and judges validation, which also covers shutdown.
     pub fn run(&self, command: impl FnOnce(Setup) -> Result<()>) -> Result<()> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0));
         pool.thread_name(|index| format!("worker {index}")).build_global()?;
-        let capture = self.profile.as_deref().map(Capture::start).transpose()?;
+        let recording = self.profile.is_some().then(Recording::start);
         let validation = self.validate.then(ValidationLog::default);
-        command(self.set_up(validation.clone())?)?;
-        capture.map(Capture::save).transpose()?;
+        let setup = self.set_up(validation.clone())?;
+        let profile = self.profile.as_deref().map(|path| setup.output(path)).transpose()?;
+        command(setup)?;
+        if let Some((file, recording)) = profile.zip(recording) {
+            file.write(|writer| Ok(recording.finish(writer)?))?;
+        }
         let messages = validation.map_or(0, |log| log.messages().len());
         ensure!(messages == 0, "validation reported {messages} messages");
         Ok(())
@@ -141,11 +136,32 @@ impl Options {
             instances: self.instances.unwrap_or(0),
             seed: self.seed,
             local_shadows: self.shadows.is_some_and(|count| count > 0),
+            ..Recipe::default()
         }
     }
 
+    pub fn import(&self) -> ImportOptions {
+        ImportOptions { asset_root: self.asset_root.clone(), ..ImportOptions::default() }
+    }
+
+    /// The stage, and the files that it is made of.
+    fn load(&self) -> Result<(Stage, Vec<PathBuf>)> {
+        let Some(path) = &self.scene else { return Ok((Stage::demo(), Vec::new())) };
+        let mut gltf = load_gltf_with_progress(path, &self.import(), progress::bar("loading"))?;
+        let files = std::mem::take(&mut gltf.files);
+        Ok((gltf.into(), files))
+    }
+
     fn set_up(&self, validation: Option<ValidationLog>) -> Result<Setup> {
-        let mut stage = self.scene.as_ref().map_or_else(|| Ok(Stage::demo()), Stage::load)?;
+        let (mut stage, mut inputs) = self.load()?;
+        let _spinner = progress::spinner("preparing the scene");
+        let shaders = self.shaders.iter().flat_map(|folder| folder.read_dir()).flatten().flatten();
+        inputs.extend(
+            shaders
+                .map(|entry| entry.path())
+                .filter(|path| path.extension().is_some_and(|kind| kind == "wgsl")),
+        );
+        inputs.extend(self.env.clone());
         self.recipe().apply(&mut stage)?;
         stage.set_time(self.time);
         let look =
@@ -160,28 +176,13 @@ impl Options {
             shader_overrides: self.shaders.clone(),
         };
         Ok(Setup {
-            camera: self.camera(&stage)?,
+            camera: self.placement.camera(&stage, self.size.x as f32 / self.size.y as f32)?,
+            inputs,
             stage,
             settings,
             size: self.size,
             renderer_options,
         })
-    }
-
-    fn camera(&self, stage: &Stage) -> Result<Camera, WrongUsage> {
-        let aspect = self.size.x as f32 / self.size.y as f32;
-        match (stage.cameras.get(self.camera.unwrap_or(0)), self.camera) {
-            (Some(camera), _) => {
-                Ok(Camera { projection: camera.projection.with_aspect(aspect), ..*camera })
-            }
-            (None, None) => Ok(stage.framing_camera(aspect)),
-            (None, Some(index)) => {
-                let count = stage.cameras.len();
-                Err(WrongUsage(format!(
-                    "--camera {index}: cameras are numbered from 0, and the scene has {count}"
-                )))
-            }
-        }
     }
 
     fn settings(&self, look: Settings) -> Result<Settings, RenderError> {
@@ -215,31 +216,6 @@ impl Options {
             debug_view: self.debug_view,
             ..look
         })
-    }
-}
-
-impl Setup {
-    pub fn renderer(&self) -> Result<Renderer> {
-        let mut renderer = Renderer::headless(self.size.x, self.size.y, &self.renderer_options)?;
-        renderer.settings = self.settings.clone();
-        log::info!("{} on {}", renderer.device().backend, renderer.device().name);
-        Ok(renderer)
-    }
-
-    /// For the commands that need no GPU.
-    pub fn builder(&self) -> Result<ClusterBuilder> {
-        let mut builder = ClusterBuilder::new();
-        builder.set_grid(self.settings.grid)?;
-        builder.set_budget(self.settings.budget);
-        Ok(builder)
-    }
-
-    /// With no picture to measure, automatic exposure is estimated from the lights.
-    pub fn exposure_without_gpu(&self) -> f32 {
-        match self.settings.exposure {
-            Exposure::Ev100(ev100) => Exposure::factor_of_ev100(ev100),
-            Exposure::Automatic { .. } => Exposure::estimate_factor(&self.stage.scene),
-        }
     }
 }
 

@@ -1,12 +1,9 @@
 //! `froxel render`.
 
 use anyhow::{Result, bail};
-use froxel::image::ImageFormat;
+use froxel::image::{DynamicImage, ImageFormat};
 
-use crate::{
-    options::{Options, Setup, WrongUsage},
-    output::{ImagePath, OutputFile},
-};
+use crate::{options::Options, output::ImagePath, progress, setup::Setup, usage::WrongUsage};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,17 +23,17 @@ impl Args {
     }
 }
 
-pub fn save(setup: &Setup, ImagePath { path, format }: &ImagePath) -> Result<()> {
-    let file = OutputFile::new(path)?;
+fn save(setup: &Setup, ImagePath { path, format }: &ImagePath) -> Result<()> {
+    let file = setup.output(path)?;
+    let spinner = progress::spinner("rendering");
     let mut renderer = setup.renderer()?;
     let (scene, camera) = (&setup.stage.scene, &setup.camera);
-    match format {
-        ImageFormat::OpenExr => {
-            file.save_image(renderer.render_radiance(scene, camera)?, *format)?
-        }
-        _ => file.save_image(renderer.render_still(scene, camera)?, *format)?,
-    }
+    let image: DynamicImage = match format {
+        ImageFormat::OpenExr => renderer.render_radiance(scene, camera)?.into(),
+        _ => renderer.render_still(scene, camera)?.into(),
+    };
     // So that a profile has the last frames' GPU passes.
     renderer.finish()?;
-    Ok(())
+    drop(spinner);
+    file.save_image(image, *format)
 }

@@ -5,10 +5,7 @@ use std::io::{Write, stdout};
 use anyhow::{Result, bail, ensure};
 use froxel::image::ImageFormat;
 
-use crate::{
-    options::{Options, Setup, WrongUsage},
-    output::{ImagePath, OutputFile},
-};
+use crate::{options::Options, output::ImagePath, progress, setup::Setup, usage::WrongUsage};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,8 +23,10 @@ impl Args {
                 "--shading forward uses no clusters, so there is nothing to verify".into()
             ));
         }
-        let file = self.output.as_ref().map(|output| OutputFile::new(&output.path)).transpose()?;
+        let file = self.output.as_ref().map(|output| setup.output(&output.path)).transpose()?;
+        let spinner = progress::spinner("verifying");
         let verification = setup.renderer()?.verify(&setup.stage.scene, &setup.camera)?;
+        drop(spinner);
         file.map(|file| file.save_image(verification.picture, ImageFormat::Png)).transpose()?;
         let printed = writeln!(stdout(), "{} red pixels", verification.red_pixels);
         ensure!(verification.red_pixels == 0, "the clusters and brute force disagree");

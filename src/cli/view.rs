@@ -3,7 +3,12 @@
 use anyhow::{Context, Result};
 use froxel::viewer::{Exhibit, Viewer, ViewerOptions, save_new_png};
 
-use crate::options::{Options, Setup, within};
+use crate::{
+    interrupt,
+    options::{Options, within},
+    progress,
+    setup::Setup,
+};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -31,21 +36,25 @@ impl Args {
             }
         };
         let _server = self.profile_server.map(serve_profile).transpose()?;
-        let Setup { stage, camera, settings, size, renderer_options: renderer } = setup;
+        let Setup { stage, camera, settings, size, renderer_options: renderer, .. } = setup;
         let (file, recipe) = (self.options.scene.clone(), self.options.recipe());
-        viewer.run(
-            Exhibit { stage, camera, settings, file, recipe },
-            ViewerOptions { size, renderer, frames: self.frames, flame_graph: self.flame_graph },
+        let (frames, flame_graph, import) = (self.frames, self.flame_graph, self.options.import());
+        let mut spinner = Some(progress::spinner("drawing the first frame"));
+        viewer.run_with(
+            Exhibit { stage, camera, settings, file, recipe, ..Exhibit::default() },
+            ViewerOptions { size, renderer, frames, flame_graph, import, ..Default::default() },
+            || drop(spinner.take()),
         )?;
         Ok(())
     }
 }
 
 fn save_picture(setup: &Setup) -> Result<()> {
+    let _spinner = progress::spinner("rendering");
     let mut renderer = setup.renderer()?;
     let picture = renderer.render_still(&setup.stage.scene, &setup.camera)?;
     renderer.finish()?;
-    log::info!("saved {}", save_new_png(&picture)?.display());
+    log::info!("saved {}", interrupt::held_back(|| save_new_png(&picture))??.display());
     Ok(())
 }
 

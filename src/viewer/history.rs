@@ -2,6 +2,7 @@
 
 use std::{collections::VecDeque, fmt, time::Duration};
 
+use super::percentile::percentile;
 use crate::render::FrameReport;
 
 /// The counts and times of the last [`Self::FRAMES`] frames. It displays as a table.
@@ -27,12 +28,7 @@ impl Row {
     }
 
     fn percentile(&self, percent: usize) -> Duration {
-        let rank = self.times.len() * percent / 100;
-        if self.times.is_empty() {
-            Duration::ZERO
-        } else {
-            *self.times.clone().select_nth_unstable(rank).1
-        }
+        percentile(self.times.iter().copied(), percent)
     }
 }
 

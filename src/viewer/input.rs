@@ -28,6 +28,7 @@ pub enum Action {
     Screenshot,
     Reload,
     LogFigures,
+    LogCamera,
     Quit,
 }
 
@@ -39,7 +40,7 @@ pub const MOVES: [(&str, &str); 5] = [
     ("WASD, Q, E", "Fly; Shift is faster"),
 ];
 
-pub const SHORTCUTS: [(Key, Action, &str); 18] = [
+pub const SHORTCUTS: [(Key, Action, &str); 19] = [
     (Key::Plus, Action::MoreLights, "Twice the lights"),
     (Key::Minus, Action::FewerLights, "Half the lights"),
     (Key::L, Action::ToggleCap, "The cap on or off"),
@@ -54,6 +55,7 @@ pub const SHORTCUTS: [(Key, Action, &str); 18] = [
     (Key::H, Action::ToggleOverlay, "Hide the overlay"),
     (Key::P, Action::ToggleFlameGraph, "Flame graph"),
     (Key::I, Action::LogFigures, "Log the counts"),
+    (Key::K, Action::LogCamera, "Log --eye and --look-at"),
     (Key::F5, Action::Reload, "Load the file again"),
     (Key::F11, Action::ToggleFullscreen, "Full screen"),
     (Key::F12, Action::Screenshot, "Screenshot"),

@@ -7,8 +7,11 @@ use crossbeam::{
     channel::{Receiver, TryRecvError, bounded},
 };
 
-use super::{Exhibit, Recipe, ViewerError};
-use crate::{Settings, Stage};
+use super::{error::ViewerError, exhibit::Exhibit, recipe::Recipe};
+use crate::{
+    Settings, Stage,
+    import::{ImportOptions, load_gltf_with_progress},
+};
 
 /// Dropping it abandons the load.
 pub struct Loader {
@@ -21,6 +24,7 @@ impl Loader {
     /// The file gets a look of its own, and keeps the rest of `settings`.
     pub fn start(
         file: PathBuf,
+        options: ImportOptions,
         recipe: Recipe,
         settings: Settings,
         aspect: f32,
@@ -29,8 +33,8 @@ impl Loader {
         let progress = Arc::new(AtomicCell::new(0.0));
         let this = Self { file: file.clone(), progress: progress.clone(), loaded };
         let load = move || {
-            let stage = Stage::load_with_progress(&file, |share| progress.store(share));
-            let stage = stage.map_err(ViewerError::from);
+            let gltf = load_gltf_with_progress(&file, &options, |share| progress.store(share));
+            let stage = gltf.map(Stage::from).map_err(ViewerError::from);
             sender
                 .send(stage.and_then(|stage| exhibit(stage, file, recipe, settings, aspect)))
                 .ok();
@@ -73,5 +77,6 @@ fn exhibit(
         settings: Settings { sky, exposure, fog, wrap, bloom, shadows, ..kept },
         file: Some(file),
         recipe,
+        ..Exhibit::default()
     })
 }

@@ -60,8 +60,17 @@ impl Navigator {
 
     /// Keeps the view of a scene that was loaded again, unless that is now of quite another size.
     pub fn carry_on_from(&mut self, before: &Self) {
-        self.followed = before.followed.or(self.followed);
-        self.free = before.free.filter(|_| (0.1..10.0).contains(&(self.radius / before.radius)));
+        if (0.1..10.0).contains(&(self.radius / before.radius)) {
+            (self.home, self.followed, self.free) = (before.home, before.followed, before.free);
+        } else {
+            self.followed = before.followed.or(self.followed);
+        }
+    }
+
+    /// The eye, and the point that it turns about.
+    pub fn eye_and_pivot(&self) -> [Vec3; 2] {
+        let free = self.free.unwrap_or_else(|| self.take_over());
+        [free.eye, free.eye + free.to_pivot()]
     }
 
     pub fn reset(&mut self) {
@@ -108,18 +117,21 @@ impl FreeCamera {
         Quat::from_euler(EulerRot::YXZ, self.yaw, self.pitch, 0.0)
     }
 
+    fn to_pivot(self) -> Vec3 {
+        self.rotation() * Vec3::NEG_Z * self.distance
+    }
+
     fn turn(&mut self, drag: Vec2) {
         self.yaw -= drag.x * TURN;
         self.pitch = (self.pitch - drag.y * TURN).clamp(-FRAC_PI_2, FRAC_PI_2);
     }
 
     fn apply(&mut self, motion: &Motion, seconds: f32, scene_radius: f32) {
-        let to_pivot = |camera: &Self| camera.rotation() * Vec3::NEG_Z * camera.distance;
-        let before = to_pivot(self);
+        let before = self.to_pivot();
         self.turn(motion.orbit);
         let farthest = (100.0 * scene_radius).max(self.start.1);
         self.distance = (self.distance / motion.zoom.exp()).clamp(1e-4 * scene_radius, farthest);
-        self.eye += before - to_pivot(self);
+        self.eye += before - self.to_pivot();
         self.turn(0.5 * motion.look);
 
         let (low, high) = self.lens(0.0).window_at(self.distance);

@@ -11,8 +11,9 @@ use glam::Vec2;
 use winit::{event::WindowEvent, window::Window};
 
 use super::{
-    History, controls, figures,
+    controls, figures,
     flame_graph::FlameGraph,
+    history::History,
     input::{Action, Input, MOVES, Requests, SHORTCUTS},
     loader::Loader,
     show::Show,

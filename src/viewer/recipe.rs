@@ -1,7 +1,7 @@
 //! What is added to a scene after it is loaded.
 
-use super::ViewerError;
-use crate::{Stage, light::LightError};
+use super::error::ViewerError;
+use crate::{Stage, light::LightError, non_exhaustive::NonExhaustive};
 
 /// What is added to a scene after it is loaded, so that loading it again gives the same.
 #[derive(Clone, Copy, Debug, Default)]
@@ -14,6 +14,8 @@ pub struct Recipe {
     pub seed: u64,
     /// Makes every local light ask for a shadow.
     pub local_shadows: bool,
+    #[doc(hidden)]
+    pub _non_exhaustive: NonExhaustive,
 }
 
 impl Recipe {

@@ -5,18 +5,23 @@ use std::{path::PathBuf, sync::Arc, time::Instant};
 use winit::{event::WindowEvent, window::Window};
 
 use super::{
-    Exhibit, History, Recipe, ViewerError, ViewerOptions,
+    error::ViewerError,
+    exhibit::Exhibit,
+    history::History,
     input::Action,
     loader::Loader,
     navigator::fit_to_window,
+    options::ViewerOptions,
     overlay::{Overlay, Status},
-    save_new_png,
+    recipe::Recipe,
+    screenshot::save_new_png,
     shader_watch::ShaderWatch,
     show::Show,
 };
 use crate::{
     Budget, Renderer,
     cluster::thread_pool,
+    import::ImportOptions,
     render::{GpuError, RenderError},
 };
 
@@ -34,7 +39,10 @@ pub struct Session {
     overlay: Overlay,
     history: History,
     loader: Option<Loader>,
+    import: ImportOptions,
     shaders: Option<ShaderWatch>,
+    /// Whether no frame has been drawn since the shaders were reloaded.
+    has_new_shaders: bool,
     threads: usize,
     last_frame: Instant,
     window: Arc<Window>,
@@ -60,6 +68,8 @@ impl Session {
             failures_in_a_row: 0,
             history: History::default(),
             loader: None,
+            import: options.import.clone(),
+            has_new_shaders: false,
             shaders: options.renderer.shader_overrides.clone().map(ShaderWatch::new),
             last_frame: Instant::now(),
             window,
@@ -68,6 +78,11 @@ impl Session {
 
     pub fn take_event(&mut self, event: &WindowEvent) {
         self.overlay.take_event(event);
+    }
+
+    /// Whether frames fail, and will until a shader is saved again.
+    pub fn awaits_shader(&self) -> bool {
+        self.has_new_shaders && self.failures_in_a_row > 0
     }
 
     pub fn frame(&mut self, width: u32, height: u32) -> Result<(), ViewerError> {
@@ -95,13 +110,14 @@ impl Session {
         let camera = self.show.navigator.steer(&snapshot.cameras, &requests.motion, seconds);
         let camera = fit_to_window(camera, width as f32 / height as f32, self.overlay.middle);
         self.renderer.settings.clone_from(&self.show.knobs.settings);
-        self.window.pre_present_notify();
+        // No `pre_present_notify`: on Wayland, winit would then hold back every redraw until this
+        // frame is shown, which a failed or skipped one never is. Vsync paces the frames instead.
         match self.renderer.render(&snapshot.scene, &camera) {
             Ok(report) => self.history.record(elapsed, snapshot.duration, report),
             Err(error) => return self.recover(error),
         }
         self.frames_drawn += 1;
-        (self.previous, self.failures_in_a_row) = (None, 0);
+        (self.previous, self.failures_in_a_row, self.has_new_shaders) = (None, 0, false);
         self.show.mark_drawn();
         for picture in self.renderer.take_captures()? {
             match save_new_png(&picture) {
@@ -155,6 +171,14 @@ impl Session {
                 self.history.counts(),
                 self.renderer.gpu_memory_in_use()
             ),
+            Action::LogCamera => {
+                let [eye, pivot] = self
+                    .show
+                    .navigator
+                    .eye_and_pivot()
+                    .map(|at| format!("{},{},{}", at.x, at.y, at.z));
+                self.overlay.notices.tell(format!("--eye {eye} --look-at {pivot}"));
+            }
             Action::Quit => self.wants_to_quit = true,
         }
     }
@@ -163,7 +187,13 @@ impl Session {
         let size = self.renderer.size().as_vec2();
         let is_same = self.show.file.as_ref() == Some(&file);
         let recipe = if is_same { self.show.recipe } else { Recipe::default() };
-        match Loader::start(file, recipe, self.show.knobs.settings.clone(), size.x / size.y) {
+        match Loader::start(
+            file,
+            self.import.clone(),
+            recipe,
+            self.show.knobs.settings.clone(),
+            size.x / size.y,
+        ) {
             Ok(loader) => self.loader = Some(loader),
             Err(error) => self.overlay.notices.complain(error),
         }
@@ -193,7 +223,10 @@ impl Session {
     fn reload_changed_shaders(&mut self) {
         if self.shaders.as_mut().is_some_and(ShaderWatch::has_changed) {
             match self.renderer.reload_shaders() {
-                Ok(()) => self.overlay.notices.tell_mended("reloaded the shaders".into()),
+                Ok(()) => {
+                    (self.has_new_shaders, self.failures_in_a_row) = (true, 0);
+                    self.overlay.notices.tell_mended("reloaded the shaders".into());
+                }
                 Err(error) => self.overlay.notices.complain(error),
             }
         }
@@ -214,6 +247,12 @@ impl Session {
     fn recover(&mut self, error: RenderError) -> Result<(), ViewerError> {
         self.failures_in_a_row += 1;
         let lost = matches!(error, RenderError::Gpu(GpuError::DeviceLost));
+        if self.has_new_shaders && !lost {
+            if self.failures_in_a_row == 1 {
+                self.overlay.notices.complain(error);
+            }
+            return Ok(());
+        }
         if lost || self.frames_drawn == 0 || self.failures_in_a_row > 3 {
             return Err(error.into());
         }

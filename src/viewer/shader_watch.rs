@@ -42,10 +42,30 @@ impl ShaderWatch {
 
 fn list(folder: &Path) -> Listing {
     let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let shaders = paths.filter(|path| path.extension().is_some_and(|kind| kind == "wgsl"));
+    // macOS keeps a file's metadata in `._NAME`, and editors their locks in other hidden files.
+    let is_hidden = |path: &Path| {
+        path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    };
+    let shaders = paths
+        .filter(|path| path.extension().is_some_and(|kind| kind == "wgsl") && !is_hidden(path));
     let stamp = |path: PathBuf| {
         let metadata = fs::metadata(&path).ok()?;
         Some((path, metadata.modified().ok()?, metadata.len()))
     };
     shaders.filter_map(stamp).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_shaders_are_watched() {
+        let folder = tempfile::tempdir().unwrap();
+        for name in ["sky.wgsl", "._sky.wgsl", "notes.txt"] {
+            fs::write(folder.path().join(name), "").unwrap();
+        }
+        let paths: Vec<_> = list(folder.path()).into_iter().map(|(path, ..)| path).collect();
+        assert_eq!(paths, [folder.path().join("sky.wgsl")]);
+    }
 }

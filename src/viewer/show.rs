@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use glam::Vec3;
 
-use super::{Exhibit, Recipe, ViewerError, navigator::Navigator};
+use super::{error::ViewerError, exhibit::Exhibit, navigator::Navigator, recipe::Recipe};
 use crate::{
     Budget, Light, Settings, Stage,
     light::QueuedLight,
     render::{DebugView, Exposure, Shading},
-    scene::Simulation,
+    stage::Simulation,
 };
 
 /// Where the light slider ends.
@@ -91,7 +91,7 @@ pub struct Show {
 
 impl Show {
     pub fn new(
-        Exhibit { stage, camera, settings, file, recipe }: Exhibit,
+        Exhibit { stage, camera, settings, file, recipe, .. }: Exhibit,
     ) -> Result<Self, ViewerError> {
         let main_light = stage.scene.lights.main_directional();
         let unlit = Light::directional(Vec3::new(-0.4, -0.7, -0.6), Vec3::ONE, 0.0);

@@ -244,3 +244,109 @@ fn the_cluster_module_prints_in_three_languages() {
         );
     }
 }
+
+/// Changes `room.gltf`.
+fn edit_room(folder: &Path, edit: impl FnOnce(&mut Value)) {
+    let path = folder.join("room.gltf");
+    let mut file = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+    edit(&mut file);
+    fs::write(path, file.to_string()).unwrap();
+}
+
+#[cfg(unix)]
+#[test]
+fn no_output_replaces_an_input() {
+    let folder = room();
+    let path = |name: &str| folder.path().join(name);
+    froxel::image::RgbImage::new(2, 2).save(path("wood.png")).unwrap();
+    froxel::image::Rgb32FImage::new(8, 4).save(path("sky.exr")).unwrap();
+    fs::copy(path("wood.png"), path("unused.png")).unwrap();
+    edit_room(folder.path(), |file| {
+        file["images"] = json!([{"uri": "WOOD.png"}, {"uri": "unused.png"}]);
+        file["textures"] = json!([{"source": 0}]);
+        file["materials"][0]["emissiveTexture"] = json!({"index": 0});
+    });
+    fs::create_dir(path("sub")).unwrap();
+    fs::hard_link(path("wood.png"), path("hard.png")).unwrap();
+    std::os::unix::fs::symlink("room.gltf", path("scene.png")).unwrap();
+    std::os::unix::fs::symlink("room.bin", path("buffer.puffin")).unwrap();
+    let inputs = || {
+        ["room.gltf", "room.bin", "wood.png", "unused.png", "sky.exr"]
+            .map(|name| fs::read(path(name)).unwrap())
+    };
+    let before = inputs();
+    for arguments in [
+        "render -o wood.png",
+        "render -o sub/../wood.png",
+        "render -o hard.png",
+        "render -o unused.png",
+        "render -o scene.png",
+        "render --env sky.exr -o ./sky.exr",
+        "verify -o wood.png",
+        "clusters --profile buffer.puffin",
+    ] {
+        let run = froxel(folder.path(), &format!("{arguments} room.gltf --size 8x8"));
+        assert!(
+            run.status == 2 && run.messages.contains("would replace the input"),
+            "{arguments}: {}",
+            run.messages
+        );
+        assert!(inputs() == before, "{arguments}");
+    }
+}
+
+#[test]
+fn the_asset_root_lets_a_scene_reach_further() {
+    let folder = room();
+    edit_room(folder.path(), |file| file["buffers"][0]["uri"] = "../../room.bin".into());
+    fs::create_dir_all(folder.path().join("a/b")).unwrap();
+    fs::rename(folder.path().join("room.gltf"), folder.path().join("a/b/room.gltf")).unwrap();
+    let run = froxel(folder.path(), "clusters a/b/room.gltf");
+    assert!(run.status == 1 && run.messages.contains("--asset-root"), "{}", run.messages);
+    succeeds(folder.path(), "clusters a/b/room.gltf --asset-root .");
+}
+
+#[test]
+fn eye_and_look_at_place_the_camera() {
+    let folder = room();
+    let lights = |options: &str| {
+        let build = succeeds(folder.path(), &format!("clusters room.gltf {options}"));
+        serde_json::from_str::<Value>(&build).unwrap()["lights"].take()
+    };
+    for _with_and_without_a_camera in 0..2 {
+        // Nearest first, and from beyond the far plane of either lens.
+        assert_eq!(lights("--eye -1,0,-900 --look-at -0.5,0,0"), json!([3, 2]));
+        assert_eq!(lights("--eye 0,0,900 --look-at 0,0,0"), json!([2, 3]));
+        assert_eq!(lights("--eye 0,0,-20"), json!([]));
+        edit_room(folder.path(), |file| file["nodes"][1] = json!({}));
+    }
+    assert_eq!(lights("--look-at 0,0,1e4"), json!([]));
+    for options in ["--eye 1,2", "--eye 1,2,nan", "--eye 1,2,3 --look-at 1,2,3"] {
+        assert_eq!(froxel(folder.path(), &format!("clusters room.gltf {options}")).status, 2);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn progress_shows_on_a_terminal_and_nowhere_else() {
+    let folder = room();
+    for (command, steps) in [
+        ("render -o a.png", &["loading", "rendering", "saving"][..]),
+        ("verify", &["verifying"]),
+        ("bench --frames 1", &["warming up", "timing", "comparing"]),
+    ] {
+        let arguments = format!("{command} room.gltf --size 8x8");
+        let mut terminal = Command::new("script");
+        terminal.args(["-qec", &format!("\"$FROXEL\" {arguments}"), "/dev/null"]);
+        terminal.envs([("FROXEL", env!("CARGO_BIN_EXE_froxel")), ("TERM", "xterm")]);
+        let screen = terminal.current_dir(&folder).output().unwrap().stdout;
+        let (screen, piped) = (String::from_utf8_lossy(&screen), froxel(folder.path(), &arguments));
+        assert!(steps.iter().all(|step| screen.contains(step)), "{screen}");
+        assert!(
+            piped.status == 0 && !piped.messages.contains(['\r', '\x1b']),
+            "{}",
+            piped.messages
+        );
+        assert!(!steps.iter().any(|step| piped.messages.contains(step)), "{}", piped.messages);
+    }
+}

@@ -6,4 +6,5 @@ mod profiling;
 mod program;
 mod simulation;
 mod soak;
+mod wayland;
 mod window;

@@ -82,11 +82,36 @@ pub fn froxel(folder: &Path, arguments: &str) -> Command {
     command
 }
 
+/// The lines of a program's standard error.
+pub struct Messages(Receiver<String>);
+
+impl Messages {
+    pub fn of(process: &mut Child) -> Self {
+        let (sender, messages) = channel();
+        let lines = BufReader::new(process.stderr.take().unwrap()).lines();
+        thread::spawn(move || lines.map_while(Result::ok).try_for_each(|line| sender.send(line)));
+        Self(messages)
+    }
+
+    /// The rest of the next message that holds `text`. An error on the way fails the test.
+    #[track_caller]
+    pub fn expect(&self, text: &str) -> String {
+        loop {
+            let line = self.0.recv_timeout(PATIENCE);
+            let line = line.unwrap_or_else(|error| panic!("no message with `{text}`: {error}"));
+            if let Some((_, rest)) = line.split_once(text) {
+                return rest.to_owned();
+            }
+            assert!(!line.starts_with("error") && !line.contains("panicked"), "{line}");
+        }
+    }
+}
+
 pub struct Viewer {
     pub process: Child,
     pub desktop: Desktop,
     pub folder: TempDir,
-    messages: Receiver<String>,
+    messages: Messages,
 }
 
 impl Viewer {
@@ -102,9 +127,7 @@ impl Viewer {
             .stderr(Stdio::piped())
             .spawn()
             .unwrap();
-        let (sender, messages) = channel();
-        let lines = BufReader::new(process.stderr.take().unwrap()).lines();
-        thread::spawn(move || lines.map_while(Result::ok).try_for_each(|line| sender.send(line)));
+        let messages = Messages::of(&mut process);
         let this = Self { process, desktop, folder, messages };
         this.expect(" on ");
         this.focus();
@@ -115,17 +138,9 @@ impl Viewer {
         self.desktop.xdotool(&format!("windowfocus --sync {}", self.desktop.window()));
     }
 
-    /// The rest of the next message that holds `text`. An error on the way fails the test.
     #[track_caller]
     pub fn expect(&self, text: &str) -> String {
-        loop {
-            let line = self.messages.recv_timeout(PATIENCE);
-            let line = line.unwrap_or_else(|error| panic!("no message with `{text}`: {error}"));
-            if let Some((_, rest)) = line.split_once(text) {
-                return rest.to_owned();
-            }
-            assert!(!line.starts_with("error") && !line.contains("panicked"), "{line}");
-        }
+        self.messages.expect(text)
     }
 
     pub fn keys(&self, keys: &str) {
@@ -153,7 +168,7 @@ impl Viewer {
     #[track_caller]
     pub fn expect_clean_exit(&mut self) {
         let status = eventually("the exit", || self.process.try_wait().unwrap());
-        let last_words: Vec<_> = self.messages.iter().collect();
+        let last_words: Vec<_> = self.messages.0.iter().collect();
         let complains = last_words.iter().any(|line| line.starts_with("error"));
         assert!(status.success() && !complains, "{status}: {last_words:?}");
     }

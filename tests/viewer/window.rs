@@ -227,3 +227,30 @@ fn the_flame_graph_opens_and_closes() {
     viewer.keys("p");
     eventually("the scene", || (!has_bars()).then_some(()));
 }
+
+#[test]
+fn a_key_logs_the_eye_and_a_reload_keeps_it_and_the_asset_root() {
+    let viewer =
+        Viewer::open("red.gltf --size 160x120 --eye -3,0,4 --look-at 0,0,0 --asset-root .");
+    let assert_placement = || {
+        viewer.keys("k");
+        let logged = viewer.expect("--eye ");
+        let target = logged.strip_prefix("-3,0,4 --look-at ").expect(&logged);
+        let [x, y, z] = target.split(',').map(|it| it.parse().unwrap()).collect::<Vec<f32>>()[..]
+        else {
+            panic!("{logged}")
+        };
+        assert!(
+            y.abs() < 1e-4 && vec2(x + 3.0, z - 4.0).normalize().distance(vec2(0.6, -0.8)) < 1e-4
+        );
+    };
+    assert_placement();
+    viewer.keys("F5");
+    viewer.expect("loaded red.gltf");
+    assert_placement();
+
+    // Its buffer is under the default root, but not under the one that was named.
+    let elsewhere = scenes();
+    viewer.desktop.drop_file(&elsewhere.path().join("green.gltf"));
+    assert!(viewer.expect("error: ").contains("--asset-root"));
+}

@@ -6,6 +6,7 @@ use froxel::{
     BuildStats, Grid, Renderer,
     cluster::{SimdLevel, StageTimes},
     render::FrameReport,
+    viewer::percentile,
 };
 use serde::{Serialize, Serializer};
 
@@ -16,12 +17,6 @@ pub struct Samples {
     pub frames: Vec<Duration>,
     pub builds: Vec<BuildStats>,
     pub reports: Vec<FrameReport>,
-}
-
-fn percentile<T: Ord + Default + Copy>(values: impl IntoIterator<Item = T>, percent: usize) -> T {
-    let mut values: Vec<_> = values.into_iter().collect();
-    values.sort_unstable();
-    values.get(values.len() * percent / 100).copied().unwrap_or_default()
 }
 
 pub fn median_ms(times: impl IntoIterator<Item = Duration>) -> f64 {

@@ -8,8 +8,8 @@ use fastrand::Rng;
 use glam::{Affine3A, Vec3, vec3};
 
 use super::buildings::{self, HOUSE_DEPTH, HOUSE_WIDTH};
-use super::model::{Model, rectangle, spot};
 use super::paint::{self, Paint};
+use super::prefab::{Prefab, rectangle, spot};
 use super::props::{self, BED_LEVEL, CANAL_HALF_WIDTH};
 use crate::camera::{Camera, Projection};
 use crate::demo::scatter::Scatter;
@@ -78,9 +78,9 @@ struct Site {
 }
 
 impl Site {
-    fn place(&mut self, model: Model, places: impl IntoIterator<Item = Affine3A>) -> Built {
+    fn place(&mut self, prefab: Prefab, places: impl IntoIterator<Item = Affine3A>) -> Built {
         let places: Vec<_> = places.into_iter().collect();
-        for (paint, shape) in model.parts {
+        for (paint, shape) in prefab.parts {
             let mesh = self.scene.add_mesh(shape.into_mesh())?;
             for &place in &places {
                 let instance = Instance::new(mesh, self.materials[&paint], place);
@@ -89,8 +89,9 @@ impl Site {
             }
         }
         for place in &places {
-            self.perches.extend(model.perches.iter().map(|t| t.map(|p| place.transform_point3(p))));
-            for light in &model.lights {
+            self.perches
+                .extend(prefab.perches.iter().map(|t| t.map(|p| place.transform_point3(p))));
+            for light in &prefab.lights {
                 self.lamps.push(self.scene.lights.add(light.placed(place))?);
             }
         }
@@ -186,8 +187,8 @@ fn end_walls(middle: Vec3) -> impl Iterator<Item = [Vec3; 3]> {
 }
 
 /// The paving, and the canal cut into it.
-fn ground() -> Model {
-    let mut model = Model::default();
+fn ground() -> Prefab {
+    let mut prefab = Prefab::default();
     let level = |x: Range<f32>, y: f32, z: Range<f32>| {
         [(x.start, z.end), (x.end, z.end), (x.end, z.start), (x.start, z.start)]
             .map(|(x, z)| vec3(x, y, z))
@@ -196,7 +197,7 @@ fn ground() -> Model {
     let backs = QUAY_EDGE + 2.0 * HOUSE_DEPTH;
     // Lights gather over the quays and back streets, not under the houses.
     let strips = [(bank, QUAY_EDGE), (QUAY_EDGE, backs), (backs, 38.0), (38.0, TOWN_HALF_WIDTH)];
-    let mut paving = model.brush(Paint::Cobbles, Vec3::ONE);
+    let mut paving = prefab.brush(Paint::Cobbles, Vec3::ONE);
     paving.perch(&level(-bank..bank, 0.0, TOWN_LENGTH.start..CANAL_END));
     for (index, (near, far)) in strips.into_iter().enumerate() {
         for (side, across) in [-far..-near, near..far].into_iter().enumerate() {
@@ -210,8 +211,8 @@ fn ground() -> Model {
             }
         }
     }
-    model.brush(Paint::Water, Vec3::ONE).perch(&level(-bank..bank, WATER_LEVEL, canal.clone()));
-    model.brush(Paint::Stone, vec3(0.3, 0.45, 0.4)).face(&level(
+    prefab.brush(Paint::Water, Vec3::ONE).perch(&level(-bank..bank, WATER_LEVEL, canal.clone()));
+    prefab.brush(Paint::Stone, vec3(0.3, 0.45, 0.4)).face(&level(
         -bank..bank,
         BED_LEVEL,
         canal.clone(),
@@ -224,9 +225,9 @@ fn ground() -> Model {
         (spot(Vec3::Z * CANAL_END, 0.0), 2.0 * bank),
     ];
     for (frame, length) in walls {
-        let mut stone = model.brush(Paint::Stone, Vec3::splat(0.9)).within(frame);
+        let mut stone = prefab.brush(Paint::Stone, Vec3::splat(0.9)).within(frame);
         stone.face(&rectangle(Vec3::Y * BED_LEVEL / 2.0, Vec3::X * length, Vec3::Y * -BED_LEVEL));
         stone.block(vec3(0.0, -0.06, -0.22), vec3(length, 0.26, 0.64));
     }
-    model
+    prefab
 }

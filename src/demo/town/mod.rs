@@ -5,8 +5,8 @@
 
 mod buildings;
 mod layout;
-mod model;
 mod paint;
+mod prefab;
 mod props;
 mod textures;
 

@@ -1,4 +1,4 @@
-//! Modelling tools: a model is a mesh for each paint, with its lights.
+//! Modelling tools: a prefab is a mesh for each paint, with its lights.
 
 use std::collections::BTreeMap;
 
@@ -10,14 +10,14 @@ use crate::scene::Vertex;
 use crate::scene::shapes::{Shape, cuboid_faces};
 
 #[derive(Default)]
-pub struct Model {
+pub struct Prefab {
     pub parts: BTreeMap<Paint, Shape>,
     /// The open surfaces that scattered lights hover over.
     pub perches: Vec<[Vec3; 3]>,
     pub lights: Vec<Light>,
 }
 
-impl Model {
+impl Prefab {
     pub fn brush(&mut self, paint: Paint, tint: Vec3) -> Brush<'_> {
         let shape = self.parts.entry(paint).or_default();
         Brush { shape, perches: &mut self.perches, tint, frame: Affine3A::IDENTITY }
@@ -29,7 +29,7 @@ pub fn spot(position: Vec3, yaw: f32) -> Affine3A {
     Affine3A::from_rotation_translation(Quat::from_rotation_y(yaw), position)
 }
 
-/// Draws into a model with one paint and tint.
+/// Draws into a prefab with one paint and tint.
 pub struct Brush<'a> {
     shape: &'a mut Shape,
     perches: &'a mut Vec<[Vec3; 3]>,
