@@ -16,7 +16,6 @@ pub mod camera;
 pub mod cluster;
 mod jobs;
 pub mod light;
-#[cfg_attr(not(feature = "scene"), allow(dead_code))]
 mod non_exhaustive;
 
 pub use camera::{Camera, CameraError, DepthConvention, Frustum, Projection, View};

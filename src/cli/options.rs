@@ -174,6 +174,7 @@ impl Options {
             backend: self.backend,
             validation,
             shader_overrides: self.shaders.clone(),
+            ..Default::default()
         };
         Ok(Setup {
             camera: self.placement.camera(&stage, self.size.x as f32 / self.size.y as f32)?,

@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use super::Backend;
+use super::backend::Backend;
 
 /// A failure of the graphics device or its driver.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

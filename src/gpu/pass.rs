@@ -2,9 +2,11 @@
 
 use std::{ops::Range, sync::Arc};
 
-use glam::UVec2;
+use glam::{UVec2, UVec3};
 
-use super::{BufferId, GpuError, Owned, PipelineId, SamplerId, SlotKind, TextureId, shader::Slot};
+use super::error::GpuError;
+use super::resource::{BufferId, Owned, PipelineId, SamplerId, TextureId};
+use super::shader::{Slot, SlotKind};
 
 pub(crate) struct Pass {
     pub name: &'static str,
@@ -20,16 +22,23 @@ pub(crate) enum Work {
 }
 
 /// Texels in buffers are tightly packed, top row first.
-#[derive(Clone, Copy)]
 pub(crate) enum Transfer {
+    /// No two regions overlap.
     Buffer {
         from: BufferId,
         to: BufferId,
-        size: u64,
+        regions: Vec<BufferRegion>,
+    },
+    /// All of level 0, bit for bit, into level 0 of a texture with texels of the same size.
+    Texture {
+        from: TextureId,
+        to: TextureId,
+        origin: UVec2,
     },
     /// Fills part of one level.
     ToTexture {
         from: BufferId,
+        offset: u64,
         to: TextureId,
         level: u32,
         area: Rect,
@@ -42,10 +51,26 @@ pub(crate) enum Transfer {
     },
 }
 
+/// In bytes.
+#[derive(Clone, Copy)]
+pub(crate) struct BufferRegion {
+    pub from: u64,
+    pub to: u64,
+    pub size: u64,
+}
+
+impl Transfer {
+    /// Each side is a buffer and an offset.
+    pub fn bytes(from: (BufferId, usize), to: (BufferId, usize), size: usize) -> Self {
+        let region = BufferRegion { from: from.1 as u64, to: to.1 as u64, size: size as u64 };
+        Self::Buffer { from: from.0, to: to.0, regions: vec![region] }
+    }
+}
+
 pub(crate) struct Dispatch {
     pub pipeline: PipelineId,
     pub bindings: Vec<Binding>,
-    pub workgroups: UVec2,
+    pub workgroups: UVec3,
 }
 
 pub(crate) struct Raster {
@@ -59,8 +84,8 @@ pub(crate) struct Raster {
 #[derive(Clone, Copy)]
 pub(crate) struct Attachment {
     pub texture: TextureId,
-    /// Whether it starts as zeros instead of what it held.
-    pub clear: bool,
+    /// The colour that it starts as, instead of what it held. Depth and integers start as zero.
+    pub clear: Option<[f32; 4]>,
 }
 
 #[derive(Clone)]
@@ -68,8 +93,10 @@ pub(crate) struct Draw {
     pub pipeline: PipelineId,
     /// Neighbouring draws that share this allocation and a pipeline are bound once.
     pub bindings: Option<Arc<[Binding]>>,
-    /// Vertices from byte 0, then 32-bit indices. Without it the draw is not indexed.
+    /// Holds both vertices and 32-bit indices. Without it the draw is not indexed.
     pub geometry: Option<BufferId>,
+    /// The vertex that index 0 names.
+    pub first_vertex: u32,
     /// Indices, counted in words from the start of `geometry`; else vertices.
     pub elements: Range<u32>,
     pub instances: Range<u32>,
@@ -88,6 +115,7 @@ impl Draw {
             pipeline,
             bindings: None,
             geometry: None,
+            first_vertex: 0,
             elements,
             instances,
             viewport: area,
@@ -123,6 +151,8 @@ pub(crate) type Binding = (&'static str, Resource);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Resource {
     Buffer(BufferId),
+    /// A uniform block at a multiple of 256 bytes.
+    Block(BufferId, u32),
     /// Every level when sampled, level 0 as storage.
     Texture(TextureId),
     /// One level, as storage.
@@ -150,7 +180,7 @@ impl From<&Owned<SamplerId>> for Resource {
 
 /// The bindings in force for one draw or dispatch.
 #[derive(Clone, Copy)]
-pub(super) struct Scope<'a> {
+pub(crate) struct Scope<'a> {
     pub pass: &'static str,
     pub own: &'a [Binding],
     pub shared: &'a [Binding],
@@ -174,7 +204,7 @@ impl<'a> Scope<'a> {
         let named = self.own.iter().chain(self.shared).find(|(name, _)| *name == slot.name);
         let (kind, fits): (_, fn(&Resource) -> bool) = match slot.kind {
             SlotKind::Uniform | SlotKind::Storage { .. } => {
-                ("buffer", |resource| matches!(resource, Resource::Buffer(_)))
+                ("buffer", |resource| matches!(resource, Resource::Buffer(_) | Resource::Block(..)))
             }
             SlotKind::Texture => ("texture", |resource| matches!(resource, Resource::Texture(_))),
             SlotKind::StorageTexture => ("texture", |resource| {
@@ -194,4 +224,10 @@ impl Raster {
         let mut bound = None;
         self.draws.iter().map(move |draw| (draw, bound.replace(state(draw)) != Some(state(draw))))
     }
+}
+
+/// Each pass, and whether its time is taken: neighbours of one name are timed as one.
+pub(super) fn with_timing(passes: &[Pass]) -> impl Iterator<Item = (&Pass, bool)> {
+    let ends_run = |at: usize| passes.get(at + 1).is_none_or(|next| next.name != passes[at].name);
+    passes.iter().enumerate().map(move |(at, pass)| (pass, ends_run(at)))
 }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use crossbeam::channel::{Receiver, Sender, unbounded};
 use glam::UVec2;
 
-use super::Shader;
+use super::shader::ShaderModule;
+use crate::raster::{Filter, Sampler, Topology};
 
 slotmap::new_key_type! {
     pub(crate) struct BufferId;
@@ -80,28 +81,56 @@ pub(crate) struct BufferDesc {
     pub memory: Memory,
 }
 
+/// What a texture's texels hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Format {
+#[non_exhaustive]
+pub enum Format {
+    /// `rgba8unorm`.
     Rgba8,
+    /// The same, decoded from sRGB when it is read.
     Rgba8Srgb,
+    /// Two half floats.
     Rg16Float,
+    /// `rgba16float`.
     Rgba16Float,
+    /// `rgba32float`.
     Rgba32Float,
+    /// `r32uint`.
+    R32Uint,
+    /// `rgba32uint`.
     Rgba32Uint,
+    /// A depth buffer of 32-bit floats.
     Depth32,
 }
 
 impl Format {
-    pub fn texel_bytes(self) -> u64 {
+    pub(crate) fn is_integer(self) -> bool {
+        matches!(self, Self::R32Uint | Self::Rgba32Uint)
+    }
+
+    /// `None` unless compute shaders can write it on every device.
+    pub(crate) fn storage(self) -> Option<naga::StorageFormat> {
+        use naga::StorageFormat as Storage;
         match self {
-            Self::Rgba8 | Self::Rgba8Srgb | Self::Rg16Float | Self::Depth32 => 4,
+            Self::Rgba8 => Some(Storage::Rgba8Unorm),
+            Self::Rgba16Float => Some(Storage::Rgba16Float),
+            Self::Rgba32Float => Some(Storage::Rgba32Float),
+            Self::R32Uint => Some(Storage::R32Uint),
+            Self::Rgba32Uint => Some(Storage::Rgba32Uint),
+            Self::Rgba8Srgb | Self::Rg16Float | Self::Depth32 => None,
+        }
+    }
+
+    pub(crate) fn texel_bytes(self) -> u64 {
+        match self {
+            Self::Rgba8 | Self::Rgba8Srgb | Self::Rg16Float | Self::R32Uint | Self::Depth32 => 4,
             Self::Rgba16Float => 8,
             Self::Rgba32Float | Self::Rgba32Uint => 16,
         }
     }
 }
 
-/// How a texture is filled. All can be sampled and copied.
+/// How a texture is filled. All can be sampled, and copied from and to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum FilledBy {
     Copy,
@@ -139,7 +168,7 @@ impl TextureDesc {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct SamplerDesc {
-    pub sampler: crate::scene::Sampler,
+    pub sampler: Sampler,
     /// Passes where the reference is at least the texel: the lit side under reverse-Z.
     pub compare: bool,
 }
@@ -147,7 +176,7 @@ pub(crate) struct SamplerDesc {
 impl SamplerDesc {
     /// Only trilinear samplers get more than one tap, so that pixel art stays sharp.
     pub(super) fn anisotropy(&self, device_limit: f32) -> f32 {
-        use crate::scene::Filter::Linear;
+        use Filter::Linear;
         let sampler = self.sampler;
         let trilinear = (sampler.mag, sampler.min, sampler.mip) == (Linear, Linear, Some(Linear));
         if trilinear { device_limit.clamp(1.0, 8.0) } else { 1.0 }
@@ -174,7 +203,10 @@ impl VertexLayout {
     pub const NONE: Self = Self { stride: 0, attributes: &[] };
 
     /// Location, offset and type of each attribute that the shader reads.
-    pub(super) fn read_by(&self, shader: &Shader) -> impl Iterator<Item = (u32, u32, Attribute)> {
+    pub(super) fn read_by(
+        &self,
+        shader: &ShaderModule,
+    ) -> impl Iterator<Item = (u32, u32, Attribute)> {
         let located = (0..).zip(self.attributes).map(|(at, &(offset, kind))| (at, offset, kind));
         located.filter(|(location, ..)| shader.vertex_inputs.contains(location))
     }
@@ -189,27 +221,30 @@ pub(crate) enum Depth {
     Overwrite,
 }
 
-/// The same on every colour target.
+/// How a draw's colour joins what its target holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Blend {
+#[non_exhaustive]
+pub enum Blend {
+    /// It replaces it.
     None,
-    /// Premultiplied "over".
+    /// Premultiplied "over". With alpha 0 that adds.
     Over,
-    /// The same, except that alpha only covers what is behind it and adds nothing.
+    /// The same, except that alpha only covers what is behind it and adds nothing. On radiance, that
+    /// shows the colour without tone mapping.
     OverWithoutAlpha,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct RasterState {
     pub vertices: VertexLayout,
-    pub topology: crate::scene::Topology,
+    pub topology: Topology,
     pub colors: Vec<Format>,
     pub blend: Blend,
     pub depth: Depth,
 }
 
 pub(crate) struct PipelineDesc {
-    pub shader: Arc<Shader>,
+    pub shader: Arc<ShaderModule>,
     /// `None` for compute.
     pub raster: Option<RasterState>,
 }

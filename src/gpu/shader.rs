@@ -3,13 +3,13 @@
 use std::error::Error;
 
 use naga::{
-    AddressSpace, GlobalVariable, Handle, ImageClass, ResourceBinding, ShaderStage, StorageAccess,
-    TypeInner,
+    AddressSpace, GlobalVariable, Handle, ImageClass, ImageDimension, ResourceBinding, ShaderStage,
+    StorageAccess, TypeInner,
     back::{glsl, hlsl, spv},
     valid::{Capabilities, ModuleInfo, ValidationFlags, Validator},
 };
 
-use super::GpuError;
+use super::error::GpuError;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum SlotKind {
@@ -20,6 +20,21 @@ pub(crate) enum SlotKind {
     Sampler,
 }
 
+impl SlotKind {
+    pub fn writes(self) -> bool {
+        matches!(self, Self::Storage { writes: true } | Self::StorageTexture)
+    }
+}
+
+/// What a variable's type asks of its resource.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Needs {
+    Bytes(u32),
+    Texels(ImageClass),
+    Sampler,
+    Unknown,
+}
+
 /// A resource that the shader's entry points use.
 #[derive(Debug)]
 pub(crate) struct Slot {
@@ -28,7 +43,15 @@ pub(crate) struct Slot {
     pub binding: ResourceBinding,
     /// Its number among the slots of its kind, for an API without groups.
     pub unit: u8,
+    pub(super) needs: Needs,
     variable: Handle<GlobalVariable>,
+}
+
+impl Slot {
+    /// The least size of a buffer's variable.
+    pub(super) fn bytes(&self) -> u32 {
+        if let Needs::Bytes(bytes) = self.needs { bytes } else { 0 }
+    }
 }
 
 /// Why a source does not compile.
@@ -41,7 +64,7 @@ pub(crate) struct ShaderFault {
 
 /// A language that shaders can be translated to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum ShadingLanguage {
     /// The source as it is.
     Wgsl,
@@ -52,7 +75,7 @@ pub enum ShadingLanguage {
 }
 
 /// A valid module with at most one entry point a stage.
-pub(crate) struct Shader {
+pub(crate) struct ShaderModule {
     pub name: String,
     /// In order of group, then binding.
     pub slots: Vec<Slot>,
@@ -69,7 +92,7 @@ pub(super) struct GlslStage {
     pub clip_distances: u32,
 }
 
-impl Shader {
+impl ShaderModule {
     /// `fixed_units` gives variables, by name, a unit that no other slot of their kind takes.
     pub fn new(name: &str, wgsl: &str, fixed_units: &[(&str, u8)]) -> Result<Self, ShaderFault> {
         let line = |at: naga::SourceLocation| at.line_number as usize;
@@ -119,6 +142,16 @@ impl Shader {
     /// The size that the compute entry point declares for a workgroup.
     pub fn workgroup_size(&self) -> [u32; 3] {
         self.entry_point(ShaderStage::Compute).map_or([1; 3], |entry| entry.workgroup_size)
+    }
+
+    /// Runs both back ends' translations, which need no device, and returns the GLSL.
+    #[cfg(test)]
+    pub fn translate(&self) -> Result<String, GpuError> {
+        self.module
+            .entry_points
+            .iter()
+            .map(|entry| Ok(self.to_spirv(entry).and(self.to_glsl(entry))?.source))
+            .collect()
     }
 
     pub(super) fn to_spirv(&self, entry: &naga::EntryPoint) -> Result<Vec<u32>, GpuError> {
@@ -228,7 +261,16 @@ fn reflect_slots(
                 (_, TypeInner::Image { .. }) => SlotKind::Texture,
                 _ => SlotKind::Sampler,
             };
+            let needs = match module.types[global.ty].inner {
+                TypeInner::Image { dim: ImageDimension::D2, arrayed: false, class } => {
+                    Needs::Texels(class)
+                }
+                TypeInner::Image { .. } | TypeInner::BindingArray { .. } => Needs::Unknown,
+                TypeInner::Sampler { .. } => Needs::Sampler,
+                ref data => Needs::Bytes(data.size(module.to_ctx())),
+            };
             Some(Slot {
+                needs,
                 name: global.name.clone()?,
                 kind,
                 binding: global.binding?,

@@ -2,8 +2,7 @@
 
 use std::{fmt, path::PathBuf};
 
-use super::GpuError;
-use crate::{CameraError, cluster::ClusterError};
+use crate::{CameraError, cluster::ClusterError, gpu::GpuError, scene::SceneError};
 
 /// A failure of the renderer. After any but [`GpuError::DeviceLost`], the next valid frame works.
 #[derive(Debug, thiserror::Error)]
@@ -21,6 +20,17 @@ pub enum RenderError {
     /// A shader does not compile.
     #[error(transparent)]
     Shader(#[from] ShaderError),
+    /// A view names a texture that the scene does not have.
+    #[error(transparent)]
+    Scene(#[from] SceneError),
+    /// A pass's resources do not fit its shader.
+    #[error("the {pass} pass: {cause}")]
+    Pass {
+        /// The pass's name.
+        pass: &'static str,
+        /// What does not fit.
+        cause: String,
+    },
     /// A file or folder could not be read.
     #[error("cannot read {}: {cause}", path.display())]
     Read {

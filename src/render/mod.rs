@@ -9,43 +9,36 @@
 //! # Ok(()) }
 //! ```
 
-mod assets;
 mod context;
-mod culling;
-mod draws;
 mod environment;
 mod error;
-mod exposure;
 mod frame;
-mod graph;
+pub mod graph;
 mod illuminance;
-mod instances;
-mod lighting;
-mod lights;
-mod loop_limit;
-#[cfg(feature = "overlay")]
-mod overlay;
-mod pipelines;
-mod post;
+mod inspect;
+mod live;
+mod options;
+mod passes;
 mod renderer;
 mod report;
-mod request;
 mod settings;
-mod shaders;
-mod shadow;
-mod still;
-mod stream;
-mod uniform;
+#[cfg(test)]
+mod shader_tests;
+mod view;
+mod world;
 
-pub use environment::EnvironmentMap;
 pub use error::{RenderError, ShaderError};
+pub use graph::{built_in_shaders, cluster_module};
 pub(crate) use illuminance::mean_illuminance;
-pub use renderer::{Renderer, RendererOptions};
+pub use inspect::{LightCounts, Verification};
+pub use options::RendererOptions;
+pub use passes::{PassHandle, PassInputs, PassPoint};
+pub use renderer::Renderer;
 pub use report::FrameReport;
 pub use settings::{DebugView, Exposure, Fog, Metering, Settings, Shading, Shadows, Sky, ToneMap};
-pub use shaders::{built_in_shaders, cluster_module};
-pub use still::{LightCounts, Verification};
+pub use view::{Region, SceneView, ViewTarget};
 
 pub use crate::gpu::{
-    Backend, DeviceInfo, GpuError, PassTime, ShadingLanguage, ValidationLog, Window,
+    Backend, DeviceInfo, ForcedPaths, GpuError, PassTime, ShadingLanguage, ValidationLog, Window,
 };
+pub use environment::EnvironmentMap;

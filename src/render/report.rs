@@ -2,10 +2,9 @@
 
 use std::time::Duration;
 
-use super::PassTime;
-use crate::cluster::BuildStats;
+use crate::{cluster::BuildStats, gpu::PassTime};
 
-/// The counts and times of one frame.
+/// The counts of one view in one frame, and the times of the whole frame.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct FrameReport {
@@ -13,12 +12,15 @@ pub struct FrameReport {
     pub drawn: bool,
     /// The cluster build. A forward frame has none.
     pub build: Option<BuildStats>,
-    /// The factor from cd/m² to display white.
+    /// The factor from cd/m² to display white. An automatic one is that of three frames before, and
+    /// until then a guess from the lights.
     pub exposure: f32,
     /// Instances in view.
     pub visible_instances: usize,
     /// Draw calls, those of shadow maps included.
     pub draws: usize,
+    /// What the frame sent to the GPU for good: meshes, materials, textures and instances.
+    pub uploaded_bytes: u64,
     /// Local lights that have a shadow.
     pub local_shadows: usize,
     /// Those of them for which a map was redrawn.
@@ -33,11 +35,14 @@ pub struct FrameReport {
 }
 
 pub(super) fn merge_by_name(passes: &[PassTime]) -> Vec<PassTime> {
-    let total = |run: &[PassTime]| PassTime {
-        name: run[0].name,
-        duration: run.iter().map(|pass| pass.duration).sum(),
-    };
-    passes.chunk_by(|a, b| a.name == b.name).map(total).collect()
+    let mut merged: Vec<PassTime> = Vec::new();
+    for pass in passes {
+        match merged.iter_mut().find(|earlier| earlier.name == pass.name) {
+            Some(earlier) => earlier.duration += pass.duration,
+            None => merged.push(*pass),
+        }
+    }
+    merged
 }
 
 /// Shows finished frames on a lane of their own. The GPU has its own clock, so they end "now".

@@ -4,8 +4,10 @@ use std::{sync::Arc, time::Duration};
 
 use glam::Vec3;
 
-use super::{EnvironmentMap, RenderError};
+use super::environment::EnvironmentMap;
+use super::error::RenderError;
 use crate::cluster::{Budget, Grid};
+use crate::non_exhaustive::NonExhaustive;
 
 /// How frames are drawn. Any field may change between two frames.
 #[derive(Clone, Debug)]
@@ -35,6 +37,9 @@ pub struct Settings {
     pub wrap: f32,
     /// Shadow maps.
     pub shadows: Shadows,
+    /// From 0.1 to 2: the share of the picture's width and height at which a moving scene is lit.
+    /// Anti-aliasing brings it to full size, and the overlay is never scaled.
+    pub render_scale: f32,
     /// Temporal anti-aliasing, and several samples a pixel in a still.
     pub anti_aliasing: bool,
     /// The samples that [`Renderer::render_still`](super::Renderer::render_still) takes of a pixel.
@@ -48,6 +53,11 @@ pub struct Settings {
     /// The time between frames, for exposure and shadow fades. `None` follows the clock; set it to
     /// make a recording repeatable.
     pub frame_interval: Option<Duration>,
+    /// The seconds that shaders see as `frame.time`. `None` counts from the renderer's first frame,
+    /// and is 0 in a still.
+    pub time: Option<f64>,
+    #[doc(hidden)]
+    pub _non_exhaustive: NonExhaustive,
 }
 
 impl Default for Settings {
@@ -65,12 +75,15 @@ impl Default for Settings {
             fog: None,
             wrap: 0.0,
             shadows: Shadows::default(),
+            render_scale: 1.0,
             anti_aliasing: true,
             still_samples: 8,
             bloom: 0.04,
             debug_view: None,
             vsync: true,
             frame_interval: None,
+            time: None,
+            _non_exhaustive: NonExhaustive::NEW,
         }
     }
 }
@@ -116,6 +129,8 @@ impl Settings {
             ),
             (amount(self.ambient), "the ambient factor", AMOUNT),
             (fog_is_valid, "the fog", AMOUNT),
+            ((0.1..=2.0).contains(&self.render_scale), "the render scale", "between 0.1 and 2"),
+            (self.time.is_none_or(f64::is_finite), "the time", "finite"),
             ((0.0..=1.0).contains(&self.wrap), "the wrap", "between 0 and 1"),
             ((0.0..=1.0).contains(&self.bloom), "the bloom", "between 0 and 1"),
             (
@@ -140,7 +155,7 @@ impl Settings {
 
 /// How pixels find their local lights.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Shading {
     /// Through the clusters, whose lists each few pixels narrow further.
     Deferred,
@@ -165,6 +180,11 @@ pub enum Exposure {
 }
 
 impl Exposure {
+    /// `None` unless it is automatic.
+    pub(super) fn compensation(self) -> Option<f32> {
+        if let Self::Automatic { compensation } = self { Some(compensation) } else { None }
+    }
+
     /// The factor from cd/m² to display white at an exposure value.
     pub fn factor_of_ev100(ev100: f32) -> f32 {
         1.0 / (1.2 * ev100.exp2())
@@ -188,18 +208,25 @@ pub struct Metering {
     pub speed_to_light: f32,
     /// The same, on walking into the dark.
     pub speed_to_dark: f32,
+    #[doc(hidden)]
+    pub _non_exhaustive: NonExhaustive,
 }
 
 impl Default for Metering {
     /// Wide enough for a candle in a scene modelled in millimetres, and for the sun.
     fn default() -> Self {
-        Self { min_ev100: -40.0, max_ev100: 40.0, speed_to_light: 3.0, speed_to_dark: 1.5 }
+        Self {
+            min_ev100: -40.0,
+            max_ev100: 40.0,
+            speed_to_light: 3.0,
+            speed_to_dark: 1.5,
+            _non_exhaustive: NonExhaustive::NEW,
+        }
     }
 }
 
 /// A curve from exposed radiance to the display.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum ToneMap {
     /// Film-like contrast. Bright red turns orange, and bright blue lilac.
@@ -264,6 +291,8 @@ pub struct Fog {
     pub height_falloff: f32,
     /// A world Y.
     pub base_height: f32,
+    #[doc(hidden)]
+    pub _non_exhaustive: NonExhaustive,
 }
 
 /// Shadow maps, for the lights that ask for them with `casts_shadow`.
@@ -279,6 +308,8 @@ pub struct Shadows {
     pub local_lights: usize,
     /// Texels along the side of the atlas that local lights share.
     pub atlas_size: u32,
+    #[doc(hidden)]
+    pub _non_exhaustive: NonExhaustive,
 }
 
 impl Shadows {
@@ -298,13 +329,14 @@ impl Default for Shadows {
             distance: 250.0,
             local_lights: 16,
             atlas_size: 4096,
+            _non_exhaustive: NonExhaustive::NEW,
         }
     }
 }
 
 /// Something to show in place of the picture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum DebugView {
     /// Lights in each pixel's cluster, as a heat map with a legend.
     LightCount,

@@ -33,7 +33,6 @@ impl<T> Asset<T> {
 
     /// Dead once no scene holds the content any more.
     #[cfg(feature = "render")]
-    #[allow(dead_code)]
     pub(crate) fn watch(&self) -> std::sync::Weak<T> {
         Arc::downgrade(&self.content)
     }

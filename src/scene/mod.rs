@@ -27,8 +27,8 @@ pub use mesh::{Mesh, Vertex};
 pub use store::Scene;
 pub use texture::{Texture, TextureSlot};
 #[cfg(feature = "render")]
-#[allow(unused_imports)]
 pub(crate) use {
+    handle::Handle,
     stamps::{CHUNK, Stamps},
     table::Table,
 };

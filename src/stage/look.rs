@@ -14,7 +14,7 @@ const SUN_LUX: f32 = 3.0;
 const BOUNCE: f32 = 0.02;
 
 impl Settings {
-    /// The demo town's night: stars, mist over the canal, and a dark exposure.
+    /// The demo town's night: stars, and mist over the canal.
     #[cfg(feature = "demo")]
     pub fn for_demo() -> Self {
         let fog = crate::render::Fog {
@@ -22,15 +22,9 @@ impl Settings {
             density: 0.003,
             height_density: 0.008,
             height_falloff: 0.25,
-            base_height: 0.0,
+            ..Default::default()
         };
-        Self {
-            exposure: Exposure::Automatic { compensation: -0.7 },
-            fog: Some(fog),
-            wrap: 0.3,
-            bloom: 0.06,
-            ..Self::default()
-        }
+        Self { fog: Some(fog), wrap: 0.3, bloom: 0.06, ..Self::default() }
     }
 
     /// For a loaded file. One with no lights gets a daylight sky; see [`Stage::add_sun_if_unlit`].

@@ -10,8 +10,10 @@ fn glossy() -> Material {
 fn vulkan_and_gl_agree_on_the_demo() {
     let (stage, settings) = demo(4096);
     let [vulkan, gl] = on_both([320, 180], |renderer| {
-        [Shading::Deferred, Shading::Forward].map(|shading| {
-            renderer.settings = Settings { shading, ..settings.clone() };
+        // Sixteen lights leave the town dark, and black would hide a difference.
+        [(Shading::Deferred, 0.0), (Shading::Forward, 4.0)].map(|(shading, compensation)| {
+            let exposure = Exposure::Automatic { compensation };
+            renderer.settings = Settings { shading, exposure, ..settings.clone() };
             renderer.render_still(&stage.scene, &stage.cameras[0]).unwrap()
         })
     });

@@ -156,3 +156,35 @@ pub fn demo(lights: usize) -> (Stage, Settings) {
         Settings { shadows: plain_settings().shadows, still_samples: 2, ..Settings::for_demo() },
     )
 }
+
+pub fn mean(image: &Rgb32FImage) -> Vec3 {
+    image.pixels().map(|pixel| Vec3::from(pixel.0)).sum::<Vec3>() / image.pixels().len() as f32
+}
+
+/// Looks straight down on a square of this half side.
+pub fn from_above(half_side: f32) -> Camera {
+    Camera::look_at(
+        Vec3::Y * 9.0,
+        Vec3::ZERO,
+        Projection::orthographic(half_side, half_side, 0.1, 50.0),
+    )
+}
+
+/// A square texture, repeated `tiles` times across a mesh.
+pub fn painted(
+    scene: &mut Scene,
+    side: u32,
+    tiles: f32,
+    mut texel: impl FnMut(u32, u32) -> [u8; 4],
+) -> Option<TextureSlot> {
+    let texels = (0..side * side).flat_map(|at| texel(at % side, at / side));
+    let texture = scene.add_texture(Texture::new(side, side, texels.collect()).unwrap());
+    Some(TextureSlot {
+        transform: Affine2::from_scale(Vec2::splat(tiles)),
+        ..TextureSlot::new(texture)
+    })
+}
+
+pub fn unlit(color: Vec4) -> Material {
+    Material { base_color: color, unlit: true, ..Material::default() }
+}

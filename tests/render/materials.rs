@@ -116,3 +116,61 @@ fn an_unlit_material_shows_its_own_colour_at_any_exposure() {
         }
     });
 }
+
+#[test]
+fn a_blended_unlit_surface_has_the_same_radiance_at_any_exposure() {
+    let mut scene = floor(9.0, Material { emissive: Vec3::Z * 2.0, ..lambert(0.0) });
+    put(
+        &mut scene,
+        Mesh::plane(Vec2::ONE),
+        Material { alpha: AlphaMode::Blend, ..unlit(vec4(1.0, 0.0, 0.0, 0.5)) },
+        Vec3::Y,
+    );
+    on_both([17, 17], |renderer| {
+        for ev100 in [-3.0, 0.0, 8.0] {
+            renderer.settings.exposure = Exposure::Ev100(ev100);
+            assert!(
+                center(renderer, &scene, Vec3::Y * 2.0).abs_diff_eq(vec3(0.5, 0.0, 1.0), 0.005)
+            );
+        }
+    });
+}
+
+#[test]
+fn the_specular_colour_tints_the_highlight_and_black_leaves_none() {
+    on_both([17, 17], |renderer| {
+        for (shading, alpha) in [
+            (Shading::Deferred, AlphaMode::Opaque),
+            (Shading::Deferred, AlphaMode::Blend),
+            (Shading::Forward, AlphaMode::Opaque),
+        ] {
+            renderer.settings.shading = shading;
+            let mut highlight = |specular_color, texel: Option<[u8; 4]>| {
+                let mut scene = Scene::default();
+                let specular_texture =
+                    texel.and_then(|texel| painted(&mut scene, 1, 1.0, |_, _| texel));
+                let black =
+                    Material { base_color: Vec4::W, roughness: 0.3, alpha, ..Material::default() };
+                put(
+                    &mut scene,
+                    Mesh::plane(Vec2::ONE),
+                    Material { specular_color, specular_texture, ..black },
+                    Vec3::ZERO,
+                );
+                scene.lights.add(Light::directional(Vec3::NEG_Y, Vec3::ONE, 3.0)).unwrap();
+                center(renderer, &scene, Vec3::Y * 2.0)
+            };
+            // GGX head on: F0 / (4 pi alpha²).
+            let white = 3.0 * 0.04 / (4.0 * PI * 0.3f32.powi(4));
+            assert!((highlight(Vec3::ONE, None) / white).abs_diff_eq(Vec3::ONE, 0.02));
+            assert!(
+                (highlight(vec3(0.0, 0.25, 4.0), None) / white)
+                    .abs_diff_eq(vec3(0.0, 0.25, 4.0), 0.03)
+            );
+            assert!(
+                (highlight(Vec3::ONE, Some([255, 0, 188, 109])) / white)
+                    .abs_diff_eq(vec3(0.428, 0.0, 0.214), 0.02)
+            );
+        }
+    });
+}

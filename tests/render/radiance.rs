@@ -122,6 +122,7 @@ fn fog_matches_its_integral_along_the_ray() {
         height_density: 0.1,
         height_falloff: 0.4,
         base_height: 1.0,
+        ..Fog::default()
     };
     on_both([32, 32], |renderer| {
         renderer.settings.fog = Some(fog);

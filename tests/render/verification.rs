@@ -41,7 +41,7 @@ fn a_light_that_is_taken_out_of_the_lists_shows_as_red_pixels() {
             let mut scene = floor(20.0, Material { alpha, ..lambert(0.8) });
             scatter(&mut scene, 50, 5.0, 2.0);
             scene.lights.add(nearest.with_range(3.5)).unwrap();
-            let Verification { red_pixels, picture } =
+            let Verification { red_pixels, picture, .. } =
                 renderer.verify(&scene, &look(Vec3::Y * 10.0, Vec3::ZERO)).unwrap();
             assert!((100..2000).contains(&red_pixels), "{red_pixels}");
             assert_eq!(
@@ -61,10 +61,9 @@ fn five_thousand_lights_on_one_spot_all_count() {
     on_both([33, 33], |renderer| {
         let camera = look(Vec3::Y * 4.0, Vec3::ZERO);
         assert_eq!(renderer.verify(&scene, &camera).unwrap().red_pixels, 0);
-        assert_eq!(
-            renderer.count_lights(&scene, &camera).unwrap(),
-            LightCounts { pixels: 33 * 33, shaded: 5000.0, reaching: 5000.0 }
-        );
+        let LightCounts { pixels, shaded, reaching, .. } =
+            renderer.count_lights(&scene, &camera).unwrap();
+        assert_eq!((pixels, shaded, reaching), (33 * 33, 5000.0, 5000.0));
         let center = renderer.render_radiance(&scene, &camera).unwrap()[(16, 16)][0];
         assert!((center * PI / 5.0 - 1.0).abs() < 0.01, "{center}");
     });

@@ -27,7 +27,7 @@ fn a_failed_frame_does_not_freeze_the_window() {
     let _weston = Running(weston.expect("weston should be installed: see scripts/packages"));
     eventually("weston", || folder.path().join("wayland").exists().then_some(()));
 
-    let original = include_str!("../../shaders/picture_target.wgsl");
+    let original = include_str!("../../shaders/common/picture_target.wgsl");
     let unbound = original.replace("saturate(linear)", "textureLoad(unbound, vec2(0), 0).rgb")
         + "@group(0) @binding(15) var unbound: texture_2d<f32>;";
     let save =

@@ -177,7 +177,7 @@ fn an_edited_shader_is_reloaded_and_a_broken_one_keeps_the_last_good() {
     let mut viewer = Viewer::open(&format!("red.gltf --shaders shaders --size 160x120 {STEADY}"));
     viewer.keys("h");
     assert_first_view(&viewer.screenshot(), RED);
-    let original = include_str!("../../shaders/picture_target.wgsl");
+    let original = include_str!("../../shaders/common/picture_target.wgsl");
     let write = |replacement: &str| {
         let path = viewer.folder.path().join("shaders/picture_target.wgsl");
         fs::write(path, original.replace("saturate(linear)", replacement)).unwrap();

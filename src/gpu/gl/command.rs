@@ -7,7 +7,7 @@ use super::{
     pipeline::{Linked, Pipeline},
     resource::{Resources, format},
 };
-use crate::{gpu::*, scene::Topology};
+use crate::{gpu::*, raster::Topology};
 
 /// As many as any pass has.
 const COLOR_ATTACHMENTS: u32 = 4;
@@ -18,7 +18,7 @@ pub(super) fn run(context: &Context, resources: &Resources, pass: &Pass) -> Resu
     let gl = &context.gl;
     match &pass.work {
         Work::Copy(transfers) => {
-            transfers.iter().for_each(|&transfer| copy(gl, resources, transfer))
+            transfers.iter().for_each(|transfer| copy(gl, resources, transfer))
         }
         Work::Compute(dispatch) => {
             bind(
@@ -29,7 +29,11 @@ pub(super) fn run(context: &Context, resources: &Resources, pass: &Pass) -> Resu
             )?;
             // SAFETY: the program and all that it uses are bound.
             unsafe {
-                gl.dispatch_compute(dispatch.workgroups.x, dispatch.workgroups.y, 1);
+                gl.dispatch_compute(
+                    dispatch.workgroups.x,
+                    dispatch.workgroups.y,
+                    dispatch.workgroups.z,
+                );
                 gl.memory_barrier(glow::ALL_BARRIER_BITS);
             }
         }
@@ -47,9 +51,11 @@ pub(super) fn run(context: &Context, resources: &Resources, pass: &Pass) -> Resu
             }
         }
         Work::Present(texture) => {
-            attach(context, resources, &[Attachment { texture: *texture, clear: false }], None);
-            let (from, to) =
-                (resources.textures[*texture].desc.size.as_ivec2(), context.window_size.as_ivec2());
+            attach(context, resources, &[Attachment { texture: *texture, clear: None }], None);
+            let (from, to) = (
+                resources.textures[*texture].desc.size.as_ivec2(),
+                context.window_size().as_ivec2(),
+            );
             let (source, colors) = (Some(context.framebuffer), glow::COLOR_BUFFER_BIT);
             // SAFETY: the framebuffer has the texture as its first colour attachment.
             unsafe {
@@ -102,13 +108,14 @@ fn attach(
         // Clears obey the scissor and the depth mask.
         gl.disable(glow::SCISSOR_TEST);
         gl.depth_mask(true);
-        for (index, color) in (0..).zip(colors).filter(|(_, color)| color.clear) {
-            match resources.textures[color.texture].desc.format {
-                Format::Rgba32Uint => gl.clear_buffer_u32_slice(glow::COLOR, index, &[0; 4]),
-                _ => gl.clear_buffer_f32_slice(glow::COLOR, index, &[0.0; 4]),
+        for (index, color) in (0..).zip(colors) {
+            match (color.clear, resources.textures[color.texture].desc.format.is_integer()) {
+                (Some(_), true) => gl.clear_buffer_u32_slice(glow::COLOR, index, &[0; 4]),
+                (Some(value), false) => gl.clear_buffer_f32_slice(glow::COLOR, index, &value),
+                (None, _) => {}
             }
         }
-        if depth.is_some_and(|depth| depth.clear) {
+        if depth.is_some_and(|depth| depth.clear.is_some()) {
             gl.clear_buffer_f32_slice(glow::DEPTH, 0, &[0.0]);
         }
         gl.enable(glow::SCISSOR_TEST);
@@ -141,14 +148,23 @@ fn bind(
                     internal,
                 );
             };
+            let target = match slot.kind {
+                SlotKind::Uniform => glow::UNIFORM_BUFFER,
+                _ => glow::SHADER_STORAGE_BUFFER,
+            };
             match (slot.kind, scope.resolve(slot)?) {
-                (kind, Resource::Buffer(id)) => {
-                    let target = if kind == SlotKind::Uniform {
-                        glow::UNIFORM_BUFFER
-                    } else {
-                        glow::SHADER_STORAGE_BUFFER
-                    };
-                    gl.bind_buffer_base(target, unit, Some(resources.buffers[id].raw));
+                (_, Resource::Buffer(id)) => {
+                    gl.bind_buffer_base(target, unit, Some(resources.buffers[id].raw))
+                }
+                (_, Resource::Block(id, offset)) => {
+                    let size = slot.bytes().next_multiple_of(16) as i32;
+                    gl.bind_buffer_range(
+                        target,
+                        unit,
+                        Some(resources.buffers[id].raw),
+                        offset as i32,
+                        size,
+                    );
                 }
                 (SlotKind::Texture, Resource::Texture(id)) => {
                     let pair = pipeline.samplers.iter().find(|&&(texture, _)| texture == position);
@@ -237,7 +253,14 @@ fn issue(
             );
             gl.vertex_array_element_buffer(pipeline.vertex_array, buffer);
         }
-        gl.draw_elements_instanced(mode, count, glow::UNSIGNED_INT, first * 4, copies);
+        gl.draw_elements_instanced_base_vertex(
+            mode,
+            count,
+            glow::UNSIGNED_INT,
+            first * 4,
+            copies,
+            draw.first_vertex as i32,
+        );
     }
 }
 
@@ -246,27 +269,33 @@ fn switch(gl: &glow::Context, capability: u32, on: bool) {
     unsafe { if on { gl.enable(capability) } else { gl.disable(capability) } }
 }
 
-fn copy(gl: &glow::Context, resources: &Resources, transfer: Transfer) {
+fn copy(gl: &glow::Context, resources: &Resources, transfer: &Transfer) {
     let buffer = |id: BufferId| Some(resources.buffers[id].raw);
     // SAFETY: a buffer is bound for each transfer, so GL checks the sizes and touches no pointer.
     unsafe {
-        match transfer {
-            Transfer::Buffer { from, to, size } => {
-                gl.bind_buffer(glow::COPY_READ_BUFFER, buffer(from));
-                gl.bind_buffer(glow::COPY_WRITE_BUFFER, buffer(to));
-                gl.copy_buffer_sub_data(
-                    glow::COPY_READ_BUFFER,
-                    glow::COPY_WRITE_BUFFER,
-                    0,
-                    0,
-                    size as i32,
+        match *transfer {
+            Transfer::Buffer { from, to, ref regions } => {
+                let (read, write) = (glow::COPY_READ_BUFFER, glow::COPY_WRITE_BUFFER);
+                gl.bind_buffer(read, buffer(from));
+                gl.bind_buffer(write, buffer(to));
+                for &BufferRegion { from, to, size } in regions {
+                    gl.copy_buffer_sub_data(read, write, from as i32, to as i32, size as i32);
+                }
+            }
+            Transfer::Texture { from, to, origin } => {
+                let (from, to, kind) =
+                    (&resources.textures[from], resources.textures[to].raw, glow::TEXTURE_2D);
+                let ([x, y], [width, height]) =
+                    (origin.as_ivec2().into(), from.desc.size.as_ivec2().into());
+                gl.copy_image_sub_data(
+                    from.raw, kind, 0, 0, 0, 0, to, kind, 0, x, y, 0, width, height, 1,
                 );
             }
-            Transfer::ToTexture { from, to, level, area } => {
+            Transfer::ToTexture { from, offset, to, level, area } => {
                 let texture = &resources.textures[to];
                 let (at, size, format) =
                     (area.origin.as_ivec2(), area.size.as_ivec2(), format(texture.desc.format));
-                let texels = glow::PixelUnpackData::BufferOffset(0);
+                let texels = glow::PixelUnpackData::BufferOffset(offset as u32);
                 gl.bind_buffer(glow::PIXEL_UNPACK_BUFFER, buffer(from));
                 gl.texture_sub_image_2d(
                     texture.raw,

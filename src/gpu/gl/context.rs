@@ -25,7 +25,8 @@ pub(super) struct Context {
     pub max_anisotropy: f32,
     /// Draws and reads go through this, with attachments set for each pass.
     pub framebuffer: glow::Framebuffer,
-    pub window_size: UVec2,
+    /// What the renderer asked for, which only some window systems let it choose.
+    asked_size: UVec2,
     vsync: Option<bool>,
     native: Native,
 }
@@ -33,6 +34,7 @@ pub(super) struct Context {
 struct Native {
     context: PossiblyCurrentContext,
     surface: Option<Surface<WindowSurface>>,
+    is_wayland: bool,
     _window: Option<Arc<dyn Window>>,
 }
 
@@ -56,7 +58,7 @@ impl Native {
                 let template =
                     ConfigTemplateBuilder::new().with_surface_type(ConfigSurfaceTypes::empty());
                 let context = create_context(&choose_config(&display, template)?, None, debug)?;
-                Ok(Self { context, surface: None, _window: None })
+                Ok(Self { context, surface: None, is_wayland: false, _window: None })
             })();
             if opened.is_ok() {
                 break;
@@ -85,7 +87,12 @@ impl Native {
         let surface =
             unsafe { display.create_window_surface(&config, &attributes) }.map_err(unusable)?;
         let context = create_context(&config, Some(handle), debug)?;
-        Ok(Self { context, surface: Some(surface), _window: Some(window.clone()) })
+        Ok(Self {
+            context,
+            surface: Some(surface),
+            is_wayland: matches!(handle, RawWindowHandle::Wayland(_)),
+            _window: Some(window.clone()),
+        })
     }
 
     fn make_current(&self) -> glutin::error::Result<()> {
@@ -167,7 +174,7 @@ impl Context {
             if let Some(log) = &desc.validation {
                 report_debug_output(&mut gl, log.clone())?;
             }
-            let info = describe(&gl);
+            let info = describe(&gl).with(desc.forced);
             let anisotropic =
                 gl.supported_extensions().contains("GL_EXT_texture_filter_anisotropic");
             let max_anisotropy = match anisotropic && !info.software {
@@ -180,7 +187,7 @@ impl Context {
                 info,
                 max_anisotropy,
                 framebuffer,
-                window_size: UVec2::ZERO,
+                asked_size: UVec2::ZERO,
                 vsync: None,
                 native,
             })
@@ -211,7 +218,7 @@ impl Context {
         let (Some(width), Some(height)) = (NonZeroU32::new(size.x), NonZeroU32::new(size.y)) else {
             return;
         };
-        if std::mem::replace(&mut self.window_size, size) != size {
+        if std::mem::replace(&mut self.asked_size, size) != size {
             surface.resize(context, width, height);
         }
         if self.vsync.replace(vsync) != Some(vsync) {
@@ -225,6 +232,14 @@ impl Context {
                 log::warn!("cannot switch vsync: {error}");
             }
         }
+    }
+
+    pub fn window_size(&self) -> UVec2 {
+        let size = |surface: &Surface<_>| Some(UVec2::new(surface.width()?, surface.height()?));
+        // On Wayland a surface takes the size that was asked for only once it is drawn to.
+        let queried =
+            self.native.surface.as_ref().filter(|_| !self.native.is_wayland).and_then(size);
+        queried.unwrap_or(self.asked_size)
     }
 
     pub fn swap_buffers(&self) -> Result<(), GpuError> {
@@ -287,6 +302,7 @@ unsafe fn describe(gl: &glow::Context) -> DeviceInfo {
             name,
             driver: gl.get_parameter_string(glow::VERSION),
             software,
+            cuts_loops_short: software,
             subgroups: gl.supported_extensions().contains("GL_KHR_shader_subgroup")
                 && gl.get_parameter_i32(SUBGROUP_SUPPORTED_STAGES) as u32
                     & glow::COMPUTE_SHADER_BIT
@@ -310,7 +326,8 @@ mod tests {
     fn debug_output_reports_a_deliberate_error() {
         let log = ValidationLog::default();
         let context =
-            Context::new(&DeviceDesc { window: None, validation: Some(log.clone()) }).unwrap();
+            Context::new(&DeviceDesc { validation: Some(log.clone()), ..Default::default() })
+                .unwrap();
         // SAFETY: an unknown capability raises an error and does nothing.
         unsafe { context.gl.enable(glow::TEXTURE0) };
         assert_eq!(log.messages().len(), 1);

@@ -10,7 +10,7 @@ use crate::gpu::*;
 pub(super) struct Pipeline {
     pub program: glow::Program,
     pub vertex_array: glow::VertexArray,
-    pub shader: Arc<Shader>,
+    pub shader: Arc<ShaderModule>,
     pub raster: Option<RasterState>,
     /// Positions in the shader's slots: a texture, and the sampler that it is read through.
     pub samplers: Vec<(usize, usize)>,

@@ -10,13 +10,13 @@ use slotmap::SlotMap;
 use super::pipeline::Pipeline;
 use crate::{
     gpu::*,
-    scene::{Filter, Wrap},
+    raster::{Filter, Wrap},
 };
 
 pub(super) struct Buffer {
     pub raw: glow::Buffer,
     pub mapping: Option<Mapping>,
-    size: u64,
+    pub size: u64,
 }
 
 pub(super) struct Texture {
@@ -175,6 +175,7 @@ pub(super) fn format(format: Format) -> GlFormat {
         Format::Rg16Float => (glow::RG16F, glow::RG, glow::HALF_FLOAT),
         Format::Rgba16Float => (glow::RGBA16F, glow::RGBA, glow::HALF_FLOAT),
         Format::Rgba32Float => (glow::RGBA32F, glow::RGBA, glow::FLOAT),
+        Format::R32Uint => (glow::R32UI, glow::RED_INTEGER, glow::UNSIGNED_INT),
         Format::Rgba32Uint => (glow::RGBA32UI, glow::RGBA_INTEGER, glow::UNSIGNED_INT),
         Format::Depth32 => (glow::DEPTH_COMPONENT32F, glow::DEPTH_COMPONENT, glow::FLOAT),
     };

@@ -4,25 +4,31 @@ use ash::vk;
 use glam::UVec2;
 
 use super::{
-    Frame,
-    barrier::{Barriers, Usage},
+    barrier::Barriers,
+    convert::extent,
     descriptor::{Bound, BoundPass},
-    resource::{Resources, extent},
-    surface::Target,
+    resource::Resources,
+    surface::SwapchainImage,
+    usage::Usage,
 };
 use crate::gpu::*;
 
 pub(super) struct Recorder<'a> {
     device: &'a ash::Device,
-    frame: &'a Frame,
+    timestamps: vk::QueryPool,
     commands: vk::CommandBuffer,
     resources: &'a mut Resources,
     barriers: Barriers,
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(device: &'a ash::Device, frame: &'a Frame, resources: &'a mut Resources) -> Self {
-        Self { device, frame, commands: frame.commands, resources, barriers: Barriers::default() }
+    pub fn new(
+        device: &'a ash::Device,
+        commands: vk::CommandBuffer,
+        timestamps: vk::QueryPool,
+        resources: &'a mut Resources,
+    ) -> Self {
+        Self { device, commands, timestamps, resources, barriers: Barriers::default() }
     }
 
     /// Returns the names of the passes that were timed.
@@ -30,28 +36,29 @@ impl<'a> Recorder<'a> {
         mut self,
         passes: &[Pass],
         bound: &[BoundPass],
-        target: Option<Target>,
+        target: Option<SwapchainImage>,
     ) -> Result<Vec<&'static str>, GpuError> {
         puffin::profile_scope!("record");
         let begin = vk::CommandBufferBeginInfo::default()
             .flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
-        // SAFETY: the slot's last frame has finished.
+        // SAFETY: the command buffer was reset.
         unsafe {
-            self.device.reset_command_pool(self.frame.pool, Default::default())?;
             self.device.begin_command_buffer(self.commands, &begin)?;
             self.device.cmd_reset_query_pool(
                 self.commands,
-                self.frame.timestamps,
+                self.timestamps,
                 0,
                 MAX_TIMED_PASSES as u32 + 1,
             );
         }
         self.timestamp(0);
         let mut timed = Vec::new();
-        for (pass, bound) in passes.iter().zip(bound) {
+        for ((pass, is_timed), bound) in with_timing(passes).zip(bound) {
             for &(resource, usage) in &bound.uses {
                 match resource {
-                    Resource::Buffer(id) => self.barriers.buffer(self.resources, id, usage),
+                    Resource::Buffer(id) | Resource::Block(id, _) => {
+                        self.barriers.buffer(self.resources, id, usage)
+                    }
                     Resource::Texture(id) | Resource::Level(id, _) => {
                         self.barriers.texture(self.resources, id, usage);
                     }
@@ -59,14 +66,14 @@ impl<'a> Recorder<'a> {
                 }
             }
             match &pass.work {
-                Work::Copy(transfers) => transfers.iter().for_each(|&transfer| self.copy(transfer)),
+                Work::Copy(transfers) => transfers.iter().for_each(|transfer| self.copy(transfer)),
                 Work::Compute(dispatch) => self.compute(dispatch, &bound.binds[0]),
                 Work::Raster(raster) => self.raster(raster, &bound.binds),
                 Work::Present(texture) => {
                     target.into_iter().for_each(|to| self.present(*texture, to))
                 }
             }
-            if timed.len() < MAX_TIMED_PASSES {
+            if is_timed && timed.len() < MAX_TIMED_PASSES {
                 timed.push(pass.name);
                 self.timestamp(timed.len() as u32);
             }
@@ -85,23 +92,21 @@ impl<'a> Recorder<'a> {
     fn timestamp(&self, index: u32) {
         let stage = vk::PipelineStageFlags2::ALL_COMMANDS;
         // SAFETY: the query is within the pool, and was reset.
-        unsafe {
-            self.device.cmd_write_timestamp2(self.commands, stage, self.frame.timestamps, index)
-        };
+        unsafe { self.device.cmd_write_timestamp2(self.commands, stage, self.timestamps, index) };
     }
 
     fn bind(&self, point: vk::PipelineBindPoint, bound: &Bound) {
         // SAFETY: each set was made for its group of this pipeline's layout.
         unsafe {
             self.device.cmd_bind_pipeline(self.commands, point, bound.pipeline);
-            for &(group, set) in &bound.sets {
+            for (group, set, offsets) in &bound.sets {
                 self.device.cmd_bind_descriptor_sets(
                     self.commands,
                     point,
                     bound.layout,
-                    group,
-                    &[set],
-                    &[],
+                    *group,
+                    &[*set],
+                    offsets,
                 );
             }
         }
@@ -112,7 +117,12 @@ impl<'a> Recorder<'a> {
         self.bind(vk::PipelineBindPoint::COMPUTE, bound);
         // SAFETY: the pipeline and all that it uses are bound.
         unsafe {
-            self.device.cmd_dispatch(self.commands, dispatch.workgroups.x, dispatch.workgroups.y, 1)
+            self.device.cmd_dispatch(
+                self.commands,
+                dispatch.workgroups.x,
+                dispatch.workgroups.y,
+                dispatch.workgroups.z,
+            )
         };
     }
 
@@ -125,7 +135,10 @@ impl<'a> Recorder<'a> {
             vk::RenderingAttachmentInfo::default()
                 .image_view(texture.view)
                 .image_layout(usage.layout())
-                .load_op(if attachment.clear {
+                .clear_value(vk::ClearValue {
+                    color: vk::ClearColorValue { float32: attachment.clear.unwrap_or_default() },
+                })
+                .load_op(if attachment.clear.is_some() {
                     vk::AttachmentLoadOp::CLEAR
                 } else {
                     vk::AttachmentLoadOp::LOAD
@@ -205,11 +218,18 @@ impl<'a> Recorder<'a> {
                 device.cmd_bind_vertex_buffers(commands, 0, &[buffer], &[0]);
                 device.cmd_bind_index_buffer(commands, buffer, 0, vk::IndexType::UINT32);
             }
-            device.cmd_draw_indexed(commands, count, copies, elements.start, 0, instances.start);
+            device.cmd_draw_indexed(
+                commands,
+                count,
+                copies,
+                elements.start,
+                draw.first_vertex as i32,
+                instances.start,
+            );
         }
     }
 
-    fn copy(&mut self, transfer: Transfer) {
+    fn copy(&mut self, transfer: &Transfer) {
         let (device, commands) = (self.device, self.commands);
         let region = |level, area: Rect| {
             vk::BufferImageCopy::default()
@@ -217,23 +237,38 @@ impl<'a> Recorder<'a> {
                 .image_offset(corner(area.origin, 0))
                 .image_extent(extent(area.size).into())
         };
-        match transfer {
-            Transfer::Buffer { from, to, size } => {
+        match *transfer {
+            Transfer::Buffer { from, to, ref regions } => {
                 self.barriers.buffer(self.resources, from, Usage::CopyFrom);
                 self.barriers.buffer(self.resources, to, Usage::CopyTo);
                 self.flush();
                 let [from, to] = [from, to].map(|id| self.resources.buffers[id].raw);
-                // SAFETY: both buffers hold at least `size` bytes.
+                let copy = |region: &BufferRegion| vk::BufferCopy {
+                    src_offset: region.from,
+                    dst_offset: region.to,
+                    size: region.size,
+                };
+                let regions: Vec<_> = regions.iter().map(copy).collect();
+                // SAFETY: the regions lie within both buffers, and do not overlap.
+                unsafe { device.cmd_copy_buffer(commands, from, to, &regions) };
+            }
+            Transfer::Texture { from, to, origin } => {
+                self.barriers.texture(self.resources, from, Usage::CopyFrom);
+                self.barriers.texture(self.resources, to, Usage::CopyTo);
+                self.flush();
+                let [from, to] = [from, to].map(|id| &self.resources.textures[id]);
+                let whole = vk::ImageCopy::default()
+                    .src_subresource(color_level(0))
+                    .dst_subresource(color_level(0))
+                    .dst_offset(corner(origin, 0))
+                    .extent(extent(from.desc.size).into());
+                let (source, target) = (Usage::CopyFrom.layout(), Usage::CopyTo.layout());
+                // SAFETY: the texels are of one size, and the source fits at the origin.
                 unsafe {
-                    device.cmd_copy_buffer(
-                        commands,
-                        from,
-                        to,
-                        &[vk::BufferCopy::default().size(size)],
-                    )
+                    device.cmd_copy_image(commands, from.raw, source, to.raw, target, &[whole])
                 };
             }
-            Transfer::ToTexture { from, to, level, area } => {
+            Transfer::ToTexture { from, offset, to, level, area } => {
                 self.barriers.buffer(self.resources, from, Usage::CopyFrom);
                 self.barriers.texture(self.resources, to, Usage::CopyTo);
                 self.flush();
@@ -247,7 +282,7 @@ impl<'a> Recorder<'a> {
                         buffer,
                         image,
                         layout,
-                        &[region(level, area)],
+                        &[region(level, area).buffer_offset(offset)],
                     )
                 };
             }
@@ -286,7 +321,7 @@ impl<'a> Recorder<'a> {
         self.resources.textures[id].usage = Usage::CopyFrom;
     }
 
-    fn present(&mut self, id: TextureId, target: Target) {
+    fn present(&mut self, id: TextureId, target: SwapchainImage) {
         let range = self.resources.textures[id].levels(0, 1);
         self.barriers.texture(self.resources, id, Usage::CopyFrom);
         self.barriers.image(target.image, range, Usage::Acquired, Usage::CopyTo);

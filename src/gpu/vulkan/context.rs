@@ -188,6 +188,7 @@ impl Instance {
             name: text(properties.device_name_as_c_str()),
             driver: [text(driver.driver_name_as_c_str()), text(driver.driver_info_as_c_str())]
                 .join(" "),
+            cuts_loops_short: properties.device_type == vk::PhysicalDeviceType::CPU,
             software: properties.device_type == vk::PhysicalDeviceType::CPU,
             subgroups: subgroup.supported_stages.contains(vk::ShaderStageFlags::COMPUTE)
                 && subgroup.supported_operations.contains(operations),
@@ -205,6 +206,7 @@ impl Context {
         let instance = Instance::new(desc)?;
         let (physical, family) = instance.choose_device()?;
         let (info, limits) = instance.describe(physical);
+        let info = info.with(desc.forced);
         // SAFETY: `physical` belongs to this instance.
         let offered = unsafe { instance.raw.get_physical_device_features(physical) };
         // Software drivers emulate anisotropy slowly, each in its own way.

@@ -5,15 +5,19 @@ use std::{cell::LazyCell, collections::HashMap, ffi::CString, sync::Arc, thread}
 use ash::vk;
 use naga::ShaderStage;
 
-use super::{context::Context, resource::format};
-use crate::{gpu::*, scene::Topology};
+use super::{context::Context, convert::format};
+use crate::{
+    gpu::{shader::Slot, *},
+    raster::Topology,
+};
 
 type Compiled = Result<vk::Pipeline, GpuError>;
 
 pub(super) struct Pipeline {
-    pub shader: Arc<Shader>,
+    pub shader: Arc<ShaderModule>,
     pub set_layouts: Vec<vk::DescriptorSetLayout>,
     pub layout: vk::PipelineLayout,
+    pub is_raster: bool,
     /// Compiled on a thread of its own, so that a first frame's pipelines compile side by side.
     compiled: LazyCell<Compiled, Box<dyn FnOnce() -> Compiled>>,
     context: Arc<Context>,
@@ -32,9 +36,8 @@ impl Pipeline {
             let (needed, limit) = (groups.into(), limit.into());
             return Err(GpuError::Limit { what: "a shader", unit: "groups", needed, limit });
         }
-        let set_layouts = (0..groups)
-            .map(|group| layouts.get(&desc.shader, group))
-            .collect::<Result<Vec<_>, _>>()?;
+        let set_layouts =
+            (0..groups).map(|group| layouts.get(desc, group)).collect::<Result<Vec<_>, _>>()?;
         let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&set_layouts);
         // SAFETY: the set layouts are alive, and within the limit.
         let layout = unsafe { context.device.create_pipeline_layout(&info, None)? };
@@ -46,7 +49,14 @@ impl Pipeline {
         let join =
             || job.join().unwrap_or_else(|_| Err(GpuError::driver("a shader compiler panicked")));
         let compiled = LazyCell::new(Box::new(join) as Box<dyn FnOnce() -> Compiled>);
-        Ok(Self { shader: desc.shader.clone(), set_layouts, layout, compiled, context })
+        Ok(Self {
+            shader: desc.shader.clone(),
+            set_layouts,
+            layout,
+            is_raster: desc.raster.is_some(),
+            compiled,
+            context,
+        })
     }
 
     pub fn compiled(&self) -> Compiled {
@@ -67,7 +77,7 @@ impl Drop for Pipeline {
 fn compile(
     device: &ash::Device,
     layout: vk::PipelineLayout,
-    shader: &Shader,
+    shader: &ShaderModule,
     raster: Option<&RasterState>,
 ) -> Compiled {
     let wanted: &[_] = match raster {
@@ -114,7 +124,7 @@ fn create_raster(
     device: &ash::Device,
     layout: vk::PipelineLayout,
     stages: &[vk::PipelineShaderStageCreateInfo],
-    shader: &Shader,
+    shader: &ShaderModule,
     state: &RasterState,
 ) -> Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)> {
     let attributes: Vec<_> = (state.vertices.read_by(shader))
@@ -201,10 +211,15 @@ impl SetLayouts {
         Self { layouts: HashMap::new(), context }
     }
 
-    fn get(&mut self, shader: &Shader, group: u32) -> Result<vk::DescriptorSetLayout, GpuError> {
-        let slots = shader.slots.iter().filter(|slot| slot.binding.group == group);
-        let key: Vec<_> =
-            slots.map(|slot| (slot.binding.binding, descriptor_type(slot.kind))).collect();
+    fn get(
+        &mut self,
+        desc: &PipelineDesc,
+        group: u32,
+    ) -> Result<vk::DescriptorSetLayout, GpuError> {
+        let slots = desc.shader.slots.iter().filter(|slot| slot.binding.group == group);
+        let key: Vec<_> = slots
+            .map(|slot| (slot.binding.binding, descriptor_type(slot, desc.raster.is_some())))
+            .collect();
         if let Some(&layout) = self.layouts.get(&key) {
             return Ok(layout);
         }
@@ -231,8 +246,15 @@ impl Drop for SetLayouts {
     }
 }
 
-pub(super) fn descriptor_type(kind: SlotKind) -> vk::DescriptorType {
-    match kind {
+/// The group that changes from draw to draw.
+pub(super) const DRAW_GROUP: u32 = 1;
+
+pub(super) fn descriptor_type(slot: &Slot, is_raster: bool) -> vk::DescriptorType {
+    match slot.kind {
+        // So that materials with the same textures share a set.
+        SlotKind::Uniform if is_raster && slot.binding.group == DRAW_GROUP => {
+            vk::DescriptorType::UNIFORM_BUFFER_DYNAMIC
+        }
         SlotKind::Uniform => vk::DescriptorType::UNIFORM_BUFFER,
         SlotKind::Storage { .. } => vk::DescriptorType::STORAGE_BUFFER,
         SlotKind::Texture => vk::DescriptorType::SAMPLED_IMAGE,

@@ -10,13 +10,14 @@ use gpu_allocator::{
 use slotmap::SlotMap;
 
 use super::{
-    barrier::Usage,
     context::Context,
-    pipeline::{Pipeline, SetLayouts},
+    convert::{extent, format},
+    pipeline::{DRAW_GROUP, Pipeline, SetLayouts},
+    usage::Usage,
 };
 use crate::{
     gpu::*,
-    scene::{Filter, Wrap},
+    raster::{Filter, Wrap},
 };
 
 impl From<AllocationError> for GpuError {
@@ -30,6 +31,7 @@ impl From<AllocationError> for GpuError {
 
 pub(super) struct Buffer {
     pub raw: vk::Buffer,
+    pub size: u64,
     pub usage: Usage,
     pub mapping: Option<Mapping>,
     allocation: Allocation,
@@ -102,8 +104,13 @@ impl Resources {
             .usage(usage | Use::VERTEX_BUFFER | Use::INDEX_BUFFER);
         // SAFETY: the create info is complete.
         let raw = unsafe { self.context.device.create_buffer(&info, None)? };
-        let buffer =
-            Buffer { raw, usage: Usage::None, mapping: None, allocation: Allocation::default() };
+        let buffer = Buffer {
+            raw,
+            size: desc.size,
+            usage: Usage::None,
+            mapping: None,
+            allocation: Allocation::default(),
+        };
         let id = self.buffers.insert(buffer);
         self.back_buffer(id, desc).inspect_err(|_| self.destroy(ResourceId::Buffer(id)))?;
         Ok(id)
@@ -138,7 +145,7 @@ impl Resources {
             _ => Use::COLOR_ATTACHMENT,
         };
         let fill = match desc.filled {
-            FilledBy::Copy => Use::TRANSFER_DST,
+            FilledBy::Copy => Use::empty(),
             FilledBy::Draw => attachment,
             FilledBy::Compute => Use::STORAGE,
             FilledBy::DrawAndCompute => attachment | Use::STORAGE,
@@ -150,7 +157,7 @@ impl Resources {
             .mip_levels(desc.levels)
             .array_layers(1)
             .samples(vk::SampleCountFlags::TYPE_1)
-            .usage(fill | Use::SAMPLED | Use::TRANSFER_SRC);
+            .usage(fill | Use::SAMPLED | Use::TRANSFER_SRC | Use::TRANSFER_DST);
         // SAFETY: the create info is complete and within the device's limits.
         let raw = unsafe { self.context.device.create_image(&info, None)? };
         let id = self.textures.insert(Texture {
@@ -234,8 +241,8 @@ impl Resources {
         let mut desc = PipelineDesc { shader: desc.shader.clone(), raster: desc.raster.clone() };
         if self.context.recompiles_for_uniforms() {
             // That driver's helper pixels read storage as zero, which would spoil the derivatives of
-            // texture coordinates that a draw's own group, the second, transforms.
-            let spared = desc.raster.as_ref().map(|_| 1);
+            // texture coordinates that a draw's own group transforms.
+            let spared = desc.raster.as_ref().map(|_| DRAW_GROUP);
             desc.shader = Arc::new(desc.shader.without_uniform_buffers(spared)?);
         }
         let pipeline = Pipeline::new(self.context.clone(), &mut self.set_layouts, &desc)?;
@@ -290,20 +297,4 @@ fn request(
 ) -> AllocationCreateDesc<'_> {
     let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
     AllocationCreateDesc { name, requirements, location, linear, allocation_scheme }
-}
-
-pub(super) fn extent(size: glam::UVec2) -> vk::Extent2D {
-    vk::Extent2D { width: size.x, height: size.y }
-}
-
-pub(super) fn format(format: Format) -> vk::Format {
-    match format {
-        Format::Rgba8 => vk::Format::R8G8B8A8_UNORM,
-        Format::Rgba8Srgb => vk::Format::R8G8B8A8_SRGB,
-        Format::Rg16Float => vk::Format::R16G16_SFLOAT,
-        Format::Rgba16Float => vk::Format::R16G16B16A16_SFLOAT,
-        Format::Rgba32Float => vk::Format::R32G32B32A32_SFLOAT,
-        Format::Rgba32Uint => vk::Format::R32G32B32A32_UINT,
-        Format::Depth32 => vk::Format::D32_SFLOAT,
-    }
 }

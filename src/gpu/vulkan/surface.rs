@@ -5,12 +5,12 @@ use std::sync::Arc;
 use ash::{khr, vk};
 use glam::UVec2;
 
-use super::{context::Context, resource::extent};
+use super::{context::Context, convert::extent};
 use crate::gpu::GpuError;
 
 /// An acquired swapchain image.
 #[derive(Clone, Copy)]
-pub(super) struct Target {
+pub(super) struct SwapchainImage {
     pub image: vk::Image,
     pub size: UVec2,
     /// One for each image: only acquiring an image again shows that its last present is over.
@@ -21,7 +21,7 @@ pub(super) struct Target {
 pub(super) struct Swapchain {
     loader: khr::swapchain::Device,
     raw: vk::SwapchainKHR,
-    targets: Vec<Target>,
+    targets: Vec<SwapchainImage>,
     size: UVec2,
     vsync: bool,
     stale: bool,
@@ -41,7 +41,7 @@ impl Swapchain {
     }
 
     /// `None` while the window has no area, or changes faster than the swapchain can follow.
-    pub fn acquire(&mut self, acquired: vk::Semaphore) -> Result<Option<Target>, GpuError> {
+    pub fn acquire(&mut self, acquired: vk::Semaphore) -> Result<Option<SwapchainImage>, GpuError> {
         for _attempt in 0..2 {
             if self.stale {
                 self.remake()?;
@@ -66,7 +66,7 @@ impl Swapchain {
 
     /// The frame is already running, so a failure is left for the next one to meet as it remakes
     /// the swapchain.
-    pub fn present(&mut self, target: Target) {
+    pub fn present(&mut self, target: SwapchainImage) {
         let (drawn, swapchains, indices) = ([target.drawn], [self.raw], [target.index]);
         let info = vk::PresentInfoKHR::default()
             .wait_semaphores(&drawn)
@@ -137,7 +137,7 @@ impl Swapchain {
             self.raw = self.loader.create_swapchain(&info, None)?;
             for (index, image) in (0..).zip(self.loader.get_swapchain_images(self.raw)?) {
                 let drawn = device.create_semaphore(&Default::default(), None)?;
-                self.targets.push(Target { image, size, drawn, index });
+                self.targets.push(SwapchainImage { image, size, drawn, index });
             }
         }
         self.stale = false;

@@ -1,17 +1,15 @@
 //! An environment map, and the tables of the light that it gives.
 
-mod equirect;
-mod flux_tree;
-mod prefilter;
-
-use std::fmt;
+use std::{fmt, path::Path};
 
 use glam::{UVec2, Vec3, Vec4};
 use image::Rgb32FImage;
 
-use crate::render::RenderError;
-use equirect::{Equirect, Rows};
-use flux_tree::FluxTree;
+use super::equirect::{Equirect, Rows};
+use super::flux_tree::FluxTree;
+use super::prefilter;
+use crate::import::{MAX_PANORAMA_WIDTH, read_panorama};
+use crate::render::error::RenderError;
 
 /// The sharpest level's size, and that of the grid from which the others are summed.
 const PREFILTERED_SIZE: UVec2 = UVec2::new(1024, 512);
@@ -35,9 +33,17 @@ pub struct EnvironmentMap {
 
 impl EnvironmentMap {
     /// The largest file's width. Its height may be half as much.
-    pub const MAX_WIDTH: u32 = 16_384;
+    pub const MAX_WIDTH: u32 = MAX_PANORAMA_WIDTH;
     /// A larger image is averaged down to this, which already takes 134 MB on the GPU.
     const KEPT_WIDTH: u32 = 4096;
+
+    /// Reads a Radiance `.hdr` or an OpenEXR file, in colour or grey. Of several layers it takes the
+    /// finished picture, and it ignores alpha.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, RenderError> {
+        let path = path.as_ref();
+        let image = read_panorama(path).map_err(|error| RenderError::read(path, error))?;
+        Self::new(&image).map_err(|error| RenderError::read(path, error))
+    }
 
     /// Takes linear radiance, and filters it for every roughness on rayon's current pool.
     ///

@@ -1,8 +1,8 @@
-//! Image-based lighting: the map and its tables, the files that hold one, and its textures.
+//! An environment map, and the tables of the light that it gives.
 
-mod file;
+mod equirect;
+mod flux_tree;
 mod map;
-mod upload;
+mod prefilter;
 
 pub use map::EnvironmentMap;
-pub(super) use upload::Ambient;

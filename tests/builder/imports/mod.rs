@@ -26,7 +26,7 @@ const ORDER: &[&str] = &[
 ];
 
 /// The modules that are held to the rules.
-const CHECKED: &[&str] = &["camera", "light", "cluster"];
+const CHECKED: &[&str] = &["camera", "light", "cluster", "scene", "import", "gpu", "render", "demo", "stage", "viewer", "cli"];
 
 /// For each file, the files that define what it names.
 type Imports = BTreeMap<String, BTreeSet<String>>;

@@ -1,0 +1,26 @@
+//! Scenes on the GPU, brought up to date once a frame, by what changed.
+//!
+//! Meshes, materials and textures are held once for the whole renderer, under the revision of their
+//! content. A [`World`] is one scene's view of them, with its instances in stable slots.
+
+mod arena;
+mod assets;
+mod batch;
+mod bounds;
+mod cache;
+mod environment;
+mod instances;
+mod materials;
+mod meshes;
+mod ranges;
+mod sync;
+mod textures;
+mod users;
+
+pub(super) use batch::{Batch, Coverage};
+pub(super) use bounds::{Bounds, Volume};
+pub(super) use instances::Instances;
+pub(super) use meshes::VERTEX_LAYOUT;
+pub(super) use sync::{World, Worlds};
+#[cfg(test)]
+pub(super) use {instances::InstanceRecord, materials::MaterialRecord};
