@@ -28,6 +28,8 @@ pub use light::{
 };
 
 #[cfg(feature = "scene")]
+mod ranges;
+#[cfg(feature = "scene")]
 mod raster;
 #[cfg(feature = "scene")]
 #[path = "scene/mod.rs"]
@@ -42,12 +44,16 @@ pub mod scene {
     pub use crate::import::{ImportError, ImportErrorKind};
     pub use crate::scene_values::*;
     pub use crate::stage::{Simulation, Snapshot, Stage};
+    pub use crate::trace::RayHit;
 }
 #[cfg(feature = "scene")]
 pub use scene::{Instance, Material, Mesh, Scene, Stage};
 
 #[cfg(any(feature = "gltf", feature = "render"))]
 pub mod import;
+
+#[cfg(feature = "scene")]
+mod trace;
 
 #[cfg(feature = "render")]
 #[allow(unsafe_code)]

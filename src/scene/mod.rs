@@ -2,6 +2,7 @@
 
 mod aabb;
 mod asset;
+mod derived;
 mod error;
 mod handle;
 mod instance;
@@ -24,13 +25,10 @@ pub use handle::{InstanceHandle, MaterialHandle, MeshHandle, TextureHandle};
 pub use instance::Instance;
 pub use material::{AlphaMode, Material};
 pub use mesh::{Mesh, Vertex};
+pub(crate) use stamps::Stamps;
 pub use store::Scene;
 pub use texture::{Texture, TextureSlot};
 #[cfg(feature = "render")]
-pub(crate) use {
-    handle::Handle,
-    stamps::{CHUNK, Stamps},
-    table::Table,
-};
+pub(crate) use {handle::Handle, stamps::CHUNK, table::Table};
 
 pub use crate::raster::{Filter, Sampler, Topology, Wrap};

@@ -3,6 +3,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use glam::Affine3A;
 
+use super::derived::Derived;
 use super::error::ensure_finite;
 use super::table::Table;
 use super::{
@@ -27,6 +28,8 @@ pub struct Scene {
     assets_revision: Revision,
     /// Shared by clones. A renderer keeps its copy of the scene for as long as one of them lives.
     pub(crate) lineage: Arc<()>,
+    /// Whatever changes an instance, or an asset that one may use, must outdate it.
+    pub(crate) ray_tree: Derived,
 }
 
 impl Clone for Scene {
@@ -37,6 +40,7 @@ impl Clone for Scene {
     }
 
     fn clone_from(&mut self, source: &Self) {
+        self.ray_tree.outdate();
         self.lights.clone_from(&source.lights);
         self.meshes.copy_from(&source.meshes);
         self.textures.copy_from(&source.textures);
@@ -81,6 +85,7 @@ impl Scene {
     pub fn set_mesh(&mut self, handle: MeshHandle, mesh: Mesh) -> Result<(), SceneError> {
         self.meshes.get(handle)?;
         mesh.check_finite()?;
+        self.ray_tree.outdate();
         *self.meshes.get_mut(handle)? = self.new_asset(mesh);
         Ok(())
     }
@@ -149,6 +154,7 @@ impl Scene {
         self.check_material(&material)?;
         self.count_texture_users(&material, 1);
         self.count_texture_users(&before, -1);
+        self.ray_tree.outdate();
         *self.materials.get_mut(handle)? = self.new_asset(material);
         Ok(())
     }
@@ -193,6 +199,7 @@ impl Scene {
         self.materials.get(instance.material)?;
         check_transform(&instance.world_from_mesh)?;
         self.count_asset_users(&instance, 1);
+        self.ray_tree.outdate();
         Ok(self.instances.insert(instance))
     }
 
@@ -200,6 +207,7 @@ impl Scene {
     pub fn remove_instance(&mut self, handle: InstanceHandle) -> Result<Instance, SceneError> {
         let instance = self.instances.remove(handle, "nothing")?;
         self.count_asset_users(&instance, -1);
+        self.ray_tree.outdate();
         Ok(instance)
     }
 
@@ -210,12 +218,14 @@ impl Scene {
         world_from_mesh: Affine3A,
     ) -> Result<(), SceneError> {
         check_transform(&world_from_mesh)?;
+        self.ray_tree.outdate();
         self.instances.get_mut(handle)?.world_from_mesh = world_from_mesh;
         Ok(())
     }
 
     /// Shows or hides an instance.
     pub fn set_visible(&mut self, handle: InstanceHandle, visible: bool) -> Result<(), SceneError> {
+        self.ray_tree.outdate();
         self.instances.get_mut(handle)?.visible = visible;
         Ok(())
     }
@@ -229,6 +239,7 @@ impl Scene {
         update: impl Fn(InstanceHandle, &mut Affine3A) + Sync,
     ) -> Result<(), SceneError> {
         puffin::profile_function!();
+        self.ray_tree.outdate();
         let all_finite = AtomicBool::new(true);
         self.instances.update_all(|handle, instance| {
             let mut transform = instance.world_from_mesh;

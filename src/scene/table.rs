@@ -55,7 +55,6 @@ impl<H: Handle, T> Table<H, T> {
         self.handles.iter().copied().zip(&self.values)
     }
 
-    #[cfg(any(test, feature = "render"))]
     pub fn in_slot(&self, slot: usize) -> Option<(H, &T)> {
         self.row_of_slot(slot).map(|row| (self.handles[row], &self.values[row]))
     }

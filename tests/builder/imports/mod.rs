@@ -10,6 +10,7 @@ use std::path::Path;
 const ORDER: &[&str] = &[
     "non_exhaustive",
     "jobs",
+    "ranges",
     "camera",
     "light",
     "cluster",
@@ -26,7 +27,10 @@ const ORDER: &[&str] = &[
 ];
 
 /// The modules that are held to the rules.
-const CHECKED: &[&str] = &["camera", "light", "cluster", "scene", "import", "gpu", "render", "demo", "stage", "viewer", "cli"];
+const CHECKED: &[&str] = &[
+    "camera", "light", "cluster", "scene", "import", "trace", "gpu", "render", "demo", "stage",
+    "viewer", "cli",
+];
 
 /// For each file, the files that define what it names.
 type Imports = BTreeMap<String, BTreeSet<String>>;

@@ -1,0 +1,33 @@
+//! A bounding volume hierarchy over a scene's triangles, for shaders and for rays on the CPU.
+//!
+//! ```text
+//! node 0 ─┬─ still instances, large ones opened into pieces ─┐
+//!         └─ moving instances ───────────────────────────────┴─ nodes of meshes ── triangles
+//!            world space (`top`)                                mesh space (`shapes`)
+//! ```
+//!
+//! `format` lays out the arrays. A subgroup tests 32 children or triangles in a step, so a full
+//! node or leaf costs no more than a nearly empty one, and the builder counts them alike.
+
+mod bounds;
+mod build;
+mod format;
+mod mask;
+mod members;
+mod mesh_tree;
+mod mirror;
+mod pieces;
+mod ray;
+mod raycast;
+mod shapes;
+mod split;
+mod top;
+mod tree;
+
+pub use raycast::RayHit;
+#[allow(unused_imports)]
+pub(crate) use {
+    format::{Child, MAX_DEPTH, Triangle},
+    mirror::Mirror,
+    tree::{Contents, Tree},
+};
