@@ -115,5 +115,7 @@ pub fn picture(ui: &mut Ui, settings: &mut Settings, latest: Option<&FrameReport
     let curves = ToneMap::ALL.map(|curve| (curve, format!("{curve:?}")));
     choose(ui, "tone map", &mut settings.tone_map, curves);
     ui.add(slider(&mut settings.bloom, 0.0..=0.5, "bloom"));
+    ui.add(slider(&mut settings.render_scale, 0.1..=2.0, "render scale").logarithmic(true))
+        .on_hover_text("The share of the window's width and height at which the scene is lit");
     ui.checkbox(&mut settings.anti_aliasing, "Temporal anti-aliasing");
 }

@@ -6,5 +6,6 @@ mod profiling;
 mod program;
 mod simulation;
 mod soak;
+mod stretch;
 mod wayland;
 mod window;
