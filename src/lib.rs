@@ -76,5 +76,7 @@ pub mod viewer;
 
 /// Compiles the examples of the README and the manual.
 #[cfg(all(doctest, feature = "vulkan"))]
-#[doc = concat!(include_str!("../README.md"), include_str!("../docs/renderer.md"))]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/renderer.md")]
+#[doc = include_str!("../docs/views-and-passes.md")]
 struct Manual;
