@@ -13,8 +13,6 @@ const SPARSE: f32 = 0.7;
 pub(super) struct Builder<'a> {
     /// The most items in a leaf.
     pub leaf: usize,
-    /// Cuts by count alone, which is several times faster than by surface area.
-    pub is_hasty: bool,
     pub workers: Workers<'a>,
 }
 
@@ -87,13 +85,11 @@ impl Builder<'_> {
     fn divide(&self, items: &mut [Item], whole: Part, depth: usize) -> Parts {
         let capacity = |depth: usize| self.leaf.saturating_mul(WIDTH.saturating_pow(depth as u32));
         let mut parts = Parts::EMPTY;
-        if !self.is_hasty {
-            self.divide_by_area(items, whole, &mut parts);
-            if parts.used().iter().all(|part| part.len <= capacity(depth - 1)) {
-                return parts;
-            }
-            parts.len = 0;
+        self.divide_by_area(items, whole, &mut parts);
+        if parts.used().iter().all(|part| part.len <= capacity(depth - 1)) {
+            return parts;
         }
+        parts.len = 0;
         let unit = (0..depth).map(capacity).find(|unit| unit * WIDTH >= whole.len);
         Self::divide_by_count(items, whole, unit.expect("the items fit"), &mut parts);
         parts

@@ -36,7 +36,7 @@ impl MeshTree {
 
         let (mut root, mut nodes) = (Child::EMPTY, Vec::new());
         if items.len() > WIDTH {
-            nodes = Builder { leaf: WIDTH, is_hasty: false, workers }.build(&mut items, MESH_DEPTH);
+            nodes = Builder { leaf: WIDTH, workers }.build(&mut items, MESH_DEPTH);
             root = Child::new(node_bounds(&nodes[0]), Link::Node(0));
         } else if !items.is_empty() {
             let bounds = Bounds::of(items.iter().map(Item::bounds));

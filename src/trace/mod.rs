@@ -11,16 +11,20 @@
 
 mod bounds;
 mod build;
+mod forest;
 mod format;
 mod mask;
 mod members;
 mod mesh_tree;
 mod mirror;
+mod order;
 mod pieces;
 mod ray;
 mod raycast;
 mod shapes;
 mod split;
+#[cfg(test)]
+mod tests;
 mod top;
 mod tree;
 

@@ -3,13 +3,14 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
+use super::forest::Motion;
 use super::format::{Child, INSTANCE_INDEX, INSTANCE_IS_SMALL, Triangle, WIDTH};
 use super::mask::Surface;
 use super::members::Members;
 use super::mirror::Mirror;
 use super::pieces;
 use super::shapes::Shapes;
-use super::top::{Motion, Top};
+use super::top::Top;
 use crate::jobs::Workers;
 use crate::scene::{Instance, InstanceHandle, Revision, Scene, Stamps, Topology};
 
@@ -19,8 +20,9 @@ pub(super) const REST: u64 = 256;
 const RESTS_PER_UPDATE: usize = 256;
 /// The pieces that the instances of one mesh share among them.
 const PIECES_PER_MESH: usize = 4096;
-/// With so many still pieces, no more instances are opened.
-const MOST_PIECES: usize = 1 << 17;
+/// The pieces that opening may add in all. An instance takes at most a 32nd of what is left, so
+/// late ones are opened less, rather than not at all.
+const MOST_EXTRA_PIECES: usize = 1 << 18;
 /// Fewer slots take less time to compare than a thread takes to wake.
 const FEWEST_SHARED: usize = 4096;
 const SLOTS_PER_JOB: usize = 512;
@@ -45,7 +47,7 @@ struct Record {
     is_watched: bool,
 }
 
-/// What a stamp's slots held when the tree last looked, and the instances that use them.
+/// What a table's slots held when the tree last looked, and the instances that use them.
 #[derive(Default)]
 struct Assets<T> {
     stamps: Stamps,
@@ -101,7 +103,7 @@ impl Tree {
     }
 
     pub fn children(&self) -> &Mirror<Child> {
-        &self.top.children
+        &self.top.forest.children
     }
 
     pub fn triangles(&self) -> &Mirror<Triangle> {
@@ -112,7 +114,7 @@ impl Tree {
         &self.shapes.masks
     }
 
-    /// More than any node's index, and so a bound on the nodes that a walk can reach.
+    /// More than any node's index. A walk can reach a mesh's node once for each instance.
     #[allow(dead_code)]
     pub fn node_count(&self) -> usize {
         self.children().len() / WIDTH
@@ -122,7 +124,7 @@ impl Tree {
     /// also change when the scene has not, as instances come to rest.
     pub fn update(&mut self, scene: &Scene, workers: Workers) {
         puffin::profile_function!();
-        self.top.children.begin(self.updates == 0);
+        self.top.forest.children.begin(self.updates == 0);
         self.shapes.triangles.begin(self.updates == 0);
         self.shapes.masks.begin(self.updates == 0);
         self.updates += 1;
@@ -142,13 +144,13 @@ impl Tree {
             touched.sort_unstable();
             touched.dedup();
             touched.iter().for_each(|&slot| self.enrol(slot as usize, scene));
-            self.shapes.settle(scene, &mut self.top.children, workers);
+            self.shapes.settle(scene, &mut self.top.forest.children, workers);
             touched.iter().for_each(|&slot| self.place(slot as usize));
         }
         if has_moves || !touched.is_empty() {
             self.top.settle(workers);
         }
-        self.top.children.finish();
+        self.top.forest.children.finish();
         self.shapes.triangles.finish();
         self.shapes.masks.finish();
     }
@@ -273,12 +275,12 @@ impl Tree {
         }
         let motion = if is_moving { Motion::Moving } else { Motion::Still };
         record.first_piece = wanted.map(|(whole, transform, users)| {
-            let room = MOST_PIECES.saturating_sub(self.top.piece_count(Motion::Still));
+            let room = (MOST_EXTRA_PIECES - self.top.extra_pieces()) / 32;
             let budget = room.min(PIECES_PER_MESH / users);
             if is_moving || budget < 2 || whole.instance & INSTANCE_IS_SMALL != 0 {
                 return (motion, self.top.add(motion, &[whole]));
             }
-            let pieces = pieces::open(whole, transform, &self.top.children, budget);
+            let pieces = pieces::open(whole, transform, &self.top.forest.children, budget);
             (motion, self.top.add(motion, &pieces))
         });
         if is_moving && !std::mem::replace(&mut record.is_watched, true) {

@@ -5,3 +5,6 @@ mod edits;
 mod hard_cases;
 mod oracle;
 mod random;
+
+/// For `random`, which is also compiled inside the library.
+use ::froxel;

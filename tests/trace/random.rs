@@ -1,9 +1,11 @@
-//! Seeded scenes, and edits of them.
+//! Seeded scenes, and edits of them. The tree's own tests use them too.
 
+use super::froxel::glam::{Affine2, Affine3A, Quat, Vec2, Vec3};
+use super::froxel::scene::{
+    AlphaMode, Filter, Sampler, Texture, TextureSlot, Topology, Vertex, Wrap,
+};
+use super::froxel::{Instance, Material, Mesh, Scene};
 use fastrand::Rng;
-use froxel::glam::{Affine2, Affine3A, Quat, Vec2, Vec3};
-use froxel::scene::{AlphaMode, Filter, Sampler, Texture, TextureSlot, Topology, Vertex, Wrap};
-use froxel::{Instance, Material, Mesh, Scene};
 
 pub fn point(random: &mut Rng, reach: f32) -> Vec3 {
     (Vec3::new(random.f32(), random.f32(), random.f32()) * 2.0 - 1.0) * reach
