@@ -51,9 +51,7 @@ fn main() -> Result {
     let mut security = SceneView::new(overhead, ViewTarget::Texture(feed));
     security.settings = Some(Settings { render_scale: 0.75, bloom: 0.0, ..Settings::default() });
     for (x, color) in [(-3.0, vec3(1.0, 0.7, 0.4)), (3.0, vec3(0.5, 0.7, 1.0))] {
-        scene
-            .lights
-            .add(Light::point(vec3(x, 3.5, 0.0), color, 60.0).with_range(14.0).with_shadow(true))?;
+        scene.lights.add(Light::point(vec3(x, 3.5, 0.0), color, 60.0).with_range(14.0))?;
     }
     support::run(Game { scene, players, security })
 }

@@ -15,6 +15,7 @@ const LIGHT_SPOT = 1u;
 const LIGHT_AREA = 2u;
 const LIGHT_DIRECTIONAL = 3u;
 const LIGHT_TWO_SIDED = 4u;
+const LIGHT_NO_SHADOW = 8u;
 
 struct Light {
     position: vec3f,
@@ -26,7 +27,7 @@ struct Light {
     softness: f32,
     // The way the light travels, of unit length.
     direction: vec3f,
-    // The kind in bits 0 and 1, and LIGHT_TWO_SIDED. Bits 8 to 31 are the renderer's.
+    // The kind in bits 0 and 1, LIGHT_TWO_SIDED and LIGHT_NO_SHADOW. Bits 8 to 31 are the renderer's.
     flags: u32,
     // Spot: 1 - cos outer, 1 / (cos inner - cos outer), cos outer, sin outer.
     // Point: a cone that is 1 everywhere. Area: right axis times half width, half height.

@@ -49,8 +49,6 @@ fn main() -> Result {
         let mesh = scene.add_mesh(mesh)?;
         scene.add_instance(Instance::new(mesh, material, Affine3A::from_translation(at)))?;
     }
-    scene
-        .lights
-        .add(Light::directional(vec3(-0.5, -1.0, -0.4), Vec3::ONE, 3.0).with_shadow(true))?;
+    scene.lights.add(Light::directional(vec3(-0.5, -1.0, -0.4), Vec3::ONE, 3.0))?;
     support::run(Game(scene))
 }

@@ -49,6 +49,16 @@ struct Frame {
     output_size: vec2u,
     // Set if the frame is read back as radiance, and so will be divided by its exposure.
     exposes_unlit: u32,
+    // No caster is farther from the eye than this.
+    scene_reach: f32,
+    // A pixel's width at the eye, and how that grows with distance.
+    pixel_size: vec2f,
+    // How far the depth buffer can be wrong in an orthographic view.
+    depth_error: f32,
+    // For verification: 1 or -1 grows or shrinks each triangle by its rounding error.
+    edge_slack: f32,
+    // About how many rays a pixel may trace, with RAY_BUDGET.
+    ray_budget: f32,
 }
 
 @group(0) @binding(0) var<uniform> frame: Frame;
@@ -70,6 +80,10 @@ fn unproject(uv: vec2f, depth: f32) -> vec4f {
 fn position_at(uv: vec2f, depth: f32) -> vec3f {
     let position = unproject(uv, depth);
     return position.xyz / position.w;
+}
+
+fn pixel_size_at(position: vec3f) -> f32 {
+    return frame.pixel_size.x + frame.pixel_size.y * length(position);
 }
 
 // The unit direction in which the camera looks at a position.

@@ -8,8 +8,10 @@ const DIELECTRIC_REFLECTANCE = 0.04;
 struct Surface {
     position: vec3f,
     normal: vec3f,
-    // The normal before any normal map.
+    // The triangle's own normal, before smoothing and any normal map.
     mesh_normal: vec3f,
+    // How far the curved surface that smooth normals imply stands above the triangle.
+    bulge: f32,
     to_eye: vec3f,
     albedo: vec3f,
     metallic: f32,
@@ -22,6 +24,11 @@ struct Surface {
     emission: vec3f,
     // Shown as its albedo, with no light, exposure or tone mapping.
     unlit: bool,
+}
+
+// Of an area light.
+fn half_height_axis(light: Light) -> vec3f {
+    return cross(light.direction, light.shape.xyz) * inverseSqrt(max(dot(light.shape.xyz, light.shape.xyz), 1e-30)) * light.shape.w;
 }
 
 fn alpha_of(roughness: f32) -> f32 {

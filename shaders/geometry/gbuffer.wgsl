@@ -4,10 +4,12 @@
 //   z  roughness 10, metallic 6, mesh normal 6 + 6, specular 4 (all ones: unlit)
 //   w  emission after exposure, 9 + 9 + 9 bits and a shared exponent
 // With GBUFFER_EXTRA, for scenes that need them, there are 4 bytes more.
-//   square root of f0 8 + 8 + 8, spare 8
+//   square root of f0 8 + 8 + 8, square root of the bulge over its limit 8
 #include surface.wgsl
 
 const UNLIT = 15u;
+// As a share of the distance from the eye.
+const MOST_BULGE = 0.25;
 
 @group(1) @binding(0) var gbuffer: texture_2d<u32>;
 @group(1) @binding(1) var depth_buffer: texture_2d<f32>;
@@ -43,7 +45,7 @@ fn pack_surface(surface: Surface) -> vec4u {
 }
 
 fn pack_extra(surface: Surface) -> u32 {
-    return pack4x8unorm(vec4f(sqrt(surface.f0), 0.0));
+    return pack4x8unorm(sqrt(vec4f(surface.f0, surface.bulge / (MOST_BULGE * length(surface.position) + 1e-30))));
 }
 
 // 0 where nothing was drawn.
@@ -71,6 +73,7 @@ fn surface_at(pixel: vec2u, depth: f32) -> Surface {
 #if GBUFFER_EXTRA
     let extra = unpack4x8unorm(textureLoad(gbuffer_extra, min(pixel, frame.size - 1u), 0).x);
     surface.f0 = extra.rgb * extra.rgb;
+    surface.bulge = extra.a * extra.a * MOST_BULGE * length(surface.position);
 #endif
     return surface;
 }

@@ -15,7 +15,8 @@ struct Fragment {
     @builtin(position) clip: vec4f,
     @location(0) position: vec3f,
     @location(1) previous_position: vec3f,
-    @location(2) normal: vec3f,
+    // With its dot product with the position.
+    @location(2) normal: vec4f,
     @location(3) tangent: vec4f,
     @location(4) uvs: vec4f,
     @location(5) color: vec4f,
@@ -50,7 +51,8 @@ fn vertex(vertex: Vertex, @builtin(vertex_index) index: u32, @builtin(instance_i
     out.position = place(rows, vertex.position, frame.eye);
     out.previous_position = place(instance.previous_world_from_mesh, previous_position(vertex, index, draw_items[item]), frame.eye);
     out.clip = frame.clip_from_relative * vec4f(out.position, 1.0);
-    out.normal = unit_or_zero(vertex.normal * cofactors) * handedness;
+    let normal = unit_or_zero(vertex.normal * cofactors) * handedness;
+    out.normal = vec4f(normal, dot(normal, out.position));
     out.tangent = vec4f(unit_or_zero(vec4f(vertex.tangent.xyz, 0.0) * rows), vertex.tangent.w * handedness);
     out.uvs = vertex.uvs;
     out.color = vertex.color;
@@ -94,7 +96,7 @@ fn sample_material(fragment: Fragment, front_facing: bool) -> Sample {
     surface.position = fragment.position;
     surface.to_eye = -ray_to(fragment.position);
     surface.unlit = is_set(-material.specular);
-    let has_normal = any(fragment.normal != vec3f(0.0));
+    let has_normal = any(fragment.normal.xyz != vec3f(0.0));
 #if TRIANGLES
     let side = select(-1.0, 1.0, front_facing);
     let flat = unit_or_zero(cross(unit_or_zero(dpdx(fragment.position)), unit_or_zero(dpdy(fragment.position))));
@@ -104,9 +106,11 @@ fn sample_material(fragment: Fragment, front_facing: bool) -> Sample {
     let seen = surface.to_eye;
     surface.unlit = surface.unlit || !has_normal;
 #endif
-    let front_normal = select(seen * side, unit_or_zero(fragment.normal), has_normal);
-    surface.mesh_normal = front_normal * side;
-    surface.normal = surface.mesh_normal;
+    let front_normal = select(seen * side, unit_or_zero(fragment.normal.xyz), has_normal);
+    surface.mesh_normal = seen;
+    surface.normal = front_normal * side;
+    // The mean height of the corners' tangent planes above this point (after Hanika, 2021).
+    surface.bulge = max((fragment.normal.w - dot(fragment.normal.xyz, fragment.position)) * side, 0.0);
 
     var factors = vec2f(material.roughness, material.metallic);
     if has_texture(material.metallic_roughness_slot) {

@@ -10,10 +10,6 @@
 const WEDGE_CHORD = 0.25;
 const WEDGES_PER_EDGE = 4.0;
 
-fn half_height_axis(light: Light) -> vec3f {
-    return cross(light.direction, light.shape.xyz) * inverseSqrt(max(dot(light.shape.xyz, light.shape.xyz), 1e-30)) * light.shape.w;
-}
-
 fn distance2_to_rectangle(light: Light, position: vec3f) -> f32 {
     let offset = position - light.position;
     let right = light.shape.xyz;
@@ -28,7 +24,7 @@ fn distance2_to_rectangle(light: Light, position: vec3f) -> f32 {
 fn area_window(light: Light, position: vec3f) -> f32 {
     let in_front = dot(position - light.position, light.direction) > 0.0;
     let window = light_window(distance2_to_rectangle(light, position), light.softness);
-    return select(0.0, window, in_front || (light.flags & LIGHT_TWO_SIDED) != 0u);
+    return select(0.0, window, in_front | ((light.flags & LIGHT_TWO_SIDED) != 0u));
 }
 
 // An edge's share of a polygon's irradiance vector, between two unit directions.

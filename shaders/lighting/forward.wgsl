@@ -44,6 +44,9 @@ fn fragment(fragment: Fragment, @builtin(front_facing) front_facing: bool) -> Ta
     let local = local_lights(surface);
     out.radiance = finish(surface, add_global_lights(local.light, surface));
 #endif
+#if SHORT_LOOPS
+    report_if_run_out(1u);
+#endif
 #if VERIFY
     // With no alpha, blending adds it to what the surfaces behind reported.
     out.probe = vec4f(probe_of(surface, local).x, 0.0, 0.0, 0.0);

@@ -1,5 +1,6 @@
 // The ways in which a pixel on its own can find its local lights, and the check of one by another.
 #include shading.wgsl
+#include loop_limit.wgsl
 
 // After exposure.
 const TOLERANCE = 0.002;
@@ -16,7 +17,7 @@ struct LightRange {
 @group(0) @binding(6) var<uniform> all_lights_range: LightRange;
 
 fn walk_cluster(surface: Surface) -> LocalLight {
-    let cell = cluster_cell(cluster_coords(surface.position));
+    let cell = round_of(cluster_cell(cluster_coords(surface.position)));
     var sum = LocalLight();
     sum.shaded = cell.y;
     for (var entry = cell.x; entry < cell.x + cell.y; entry++) {
@@ -28,19 +29,26 @@ fn walk_cluster(surface: Surface) -> LocalLight {
     return sum;
 }
 
+// This round's part of `all_lights`, as its first light and their count.
+fn all_lights_part() -> vec2u {
+    return round_of(vec2u(all_lights_range.first, all_lights_range.count));
+}
+
 // The whole BRDF for every light, near or far.
 fn shade_all(surface: Surface) -> LocalLight {
+    let part = all_lights_part();
     var sum = LocalLight();
-    sum.shaded = all_lights_range.count;
-    for (var index = 0u; index < all_lights_range.count; index++) {
-        add_local_light(&sum, surface, all_lights[all_lights_range.first + index]);
+    sum.shaded = part.y;
+    for (var index = 0u; index < part.y; index++) {
+        add_local_light(&sum, surface, all_lights[part.x + index]);
     }
     return sum;
 }
 
 fn reach_bit(surface: Surface, index: u32) -> u32 {
-    let light = all_lights[all_lights_range.first + min(index, all_lights_range.count - 1u)];
-    return u32(index < all_lights_range.count && within_reach(surface, light)) << (index & 31u);
+    let part = all_lights_part();
+    let light = all_lights[part.x + min(index, part.y - 1u)];
+    return u32(index < part.y && within_reach(surface, light)) << (index & 31u);
 }
 
 fn reach_bits_4(surface: Surface, first: u32) -> u32 {
@@ -54,17 +62,18 @@ fn reach_bits_16(surface: Surface, first: u32) -> u32 {
 // The same sum as `shade_all`, skipping the lights that are out of range. It takes 32 lights a turn
 // because Mesa 22's software drivers end a shader's loops after 65,535 turns.
 fn scan_all(surface: Surface) -> LocalLight {
+    let part = all_lights_part();
     var sum = LocalLight();
-    sum.shaded = all_lights_range.count;
+    sum.shaded = part.y;
     var next = 0u;
     var bits = 0u;
-    while next < all_lights_range.count || bits != 0u {
+    while next < part.y || bits != 0u {
         if bits == 0u {
             bits = reach_bits_16(surface, next) | reach_bits_16(surface, next + 16u);
             next += 32u;
         }
         if bits != 0u {
-            add_local_light(&sum, surface, all_lights[all_lights_range.first + next - 32u + firstTrailingBit(bits)]);
+            add_local_light(&sum, surface, all_lights[part.x + next - 32u + firstTrailingBit(bits)]);
             bits &= bits - 1u;
         }
     }
@@ -83,13 +92,15 @@ fn local_lights(surface: Surface) -> LocalLight {
 #endif
 }
 
-// For a probed frame: whether brute force disagrees, the lights shaded, and the lights that reach.
+// For a probed frame, which has no rays: whether brute force disagrees, or else the lights that reach
+// and cast shadows; then the lights shaded, and the lights that reach.
 fn probe_of(surface: Surface, sum: LocalLight) -> vec3f {
-    var wrong = false;
 #if VERIFY
-    let found = min(radiance_of(surface, sum.unshadowed) * frame.exposure, vec3f(BRIGHTEST));
-    let expected = min(radiance_of(surface, scan_all(surface).unshadowed) * frame.exposure, vec3f(BRIGHTEST));
-    wrong = !all(abs(found - expected) <= max(vec3f(TOLERANCE), expected * ROUNDING));
+    let found = min(radiance_of(surface, sum.light) * frame.exposure, vec3f(BRIGHTEST));
+    let expected = min(radiance_of(surface, scan_all(surface).light) * frame.exposure, vec3f(BRIGHTEST));
+    let first = f32(!all(abs(found - expected) <= max(vec3f(TOLERANCE), expected * ROUNDING)));
+#else
+    let first = f32(sum.casting);
 #endif
-    return vec3f(f32(wrong), f32(sum.shaded), f32(sum.reaching));
+    return vec3f(first, f32(sum.shaded), f32(sum.reaching));
 }

@@ -7,12 +7,19 @@
 #endif
 
 @group(1) @binding(3) var probe_out: texture_storage_2d<rgba32float, write>;
+// With SHORT_LOOPS: what the rounds before this one found, and that with this one's.
+@group(1) @binding(4) var earlier_rounds: texture_2d<f32>;
+@group(1) @binding(5) var rounds_out: texture_storage_2d<rgba32float, write>;
 
 // The pixels of a workgroup. With area lights, NVIDIA's OpenGL driver needs 40% less time for the larger.
+#if LOCAL_SHADOWS
+const TILE = vec2u(8u, 8u);
+#else
 #if AREA_LIGHTS
 const TILE = vec2u(16u, 16u);
 #else
 const TILE = vec2u(8u, 8u);
+#endif
 #endif
 
 // Subgroup operations need the workgroup declared as a row.
@@ -30,7 +37,7 @@ fn main(
     let pixel = tile.xy * TILE + ((pairs & vec2u(3u)) | ((pairs >> vec2u(2u)) & vec2u(12u)) | ((pairs >> vec2u(4u)) & vec2u(16u)));
     let on_screen = all(pixel < frame.size);
     let depth = depth_at(pixel);
-    let surface = surface_at(pixel, depth);
+    var surface = surface_at(pixel, depth);
     let lit = on_screen && depth > 0.0 && !surface.unlit;
 
     var local = LocalLight();
@@ -45,12 +52,24 @@ fn main(
     if !on_screen {
         return;
     }
+#if SHORT_LOOPS
+    let earlier = select(vec3f(0.0), textureLoad(earlier_rounds, pixel, 0).rgb, lighting_round.index > 0u);
+    if lighting_round.index + 1u < lighting_round.count {
+        textureStore(rounds_out, pixel, vec4f(earlier + radiance_of(surface, local.light) * frame.exposure, 0.0));
+        report_if_run_out(0u);
+        return;
+    }
+    surface.emission += earlier;
+#endif
 
     if depth > 0.0 {
         textureStore(radiance_out, pixel, finish(surface, add_global_lights(local.light, surface)));
     } else {
         textureStore(radiance_out, pixel, sky(uv_of_pixel(pixel)));
     }
+#if SHORT_LOOPS
+    report_if_run_out(0u);
+#endif
 #if PROBE
     var probe = vec4f(0.0);
     if lit {

@@ -7,10 +7,16 @@
 // next subgroup operation, and NVIDIA's driver then hangs. So within `walk_together` every branch is
 // the same for all lanes: use `select`, and `&` in place of `&&`. A unit test checks this.
 #include shading.wgsl
+#include loop_limit.wgsl
+#if LOCAL_SHADOWS
+#include ray_budget.wgsl
+#endif
 
 const NO_CLUSTER = 0xffffffffu;
 const FAR_AWAY = 1e30;
 const DEPTH_BINS = 32.0;
+// Pixels that share a beam lie within this many pixels' widths in depth, since a fat beam meets much.
+const BEAM_DEPTH = 28.0;
 
 // The pixels of a subgroup that lie in one cluster, in axes whose Z is the view ray.
 struct Patch {
@@ -90,52 +96,151 @@ fn may_reach(bounds: Patch, axes: mat3x3f, light: Light, bins: u32) -> bool {
     return touches & (outside_cone <= radius) & (above + bounds.spread * (length(offset) + radius + extent) > 0.0);
 }
 
-// A point light with no shadow, out of the registers of the lane that tested it. Most lights are
+// A point light, out of the registers of the lane that tested it. Most lights are
 // such, and this is quicker than loading them again.
 fn bare_point_from(tested: Light, lane: u32, shines: bool) -> Light {
     let sphere = subgroupShuffle(vec4f(tested.position, tested.reach), lane);
     let glow = subgroupShuffle(vec4f(tested.color, tested.softness), lane);
-    return Light(sphere.xyz, select(0.0, sphere.w, shines), glow.rgb, glow.a, vec3f(0.0), LIGHT_POINT, vec4f(0.0));
+    var light = Light(sphere.xyz, select(0.0, sphere.w, shines), glow.rgb, glow.a, vec3f(0.0), LIGHT_POINT, vec4f(0.0));
+#if PROBE
+    light.flags = subgroupShuffle(tested.flags, lane);
+#endif
+    return light;
 }
 
-// Area lights and shadowed ones branch, and need many registers, so each pixel shades its own later.
-fn is_heavy(light: Light) -> bool {
-    return is_area(light) | has_shadow(light);
-}
-
-// Where in the index list the heavy lights that reach a pixel are: the last four, last first, and
-// the first. Any others lie between the first and the fourth last.
+// Area lights branch, and need many registers, so each pixel shades its own later. These are the
+// places in the index list of those that reach it: the last four, last first, and the first. Any
+// others lie between the first and the fourth last.
 struct Backlog {
     last: vec4i,
+    visibility: vec4f,
     first: i32,
 }
 
-fn put_off(backlog: Backlog, position: u32, reaches: bool) -> Backlog {
+fn defer(backlog: Backlog, position: u32, visibility: f32) -> Backlog {
+    let reaches = visibility > 0.0;
     let last = select(backlog.last, vec4i(i32(position), backlog.last.xyz), reaches);
-    return Backlog(last, select(backlog.first, min(backlog.first, last.x), reaches));
+    let seen = select(backlog.visibility, vec4f(visibility, backlog.visibility.xyz), reaches);
+    return Backlog(last, seen, select(backlog.first, min(backlog.first, last.x), reaches));
 }
 
-fn work_off(sum: ptr<function, LocalLight>, surface: Surface, backlog: Backlog) {
+fn shade_deferred(sum: ptr<function, LocalLight>, surface: Surface, backlog: Backlog) {
+    var visibility = backlog.visibility;
     for (var next = backlog.last; next.x >= backlog.first; next = vec4i(next.yzw, next.w - 1)) {
         let light = cluster_lights[cluster_light_index(u32(next.x))];
-        if is_heavy(light) & within_reach(surface, light) {
-            add_local_light(sum, surface, light);
+        if is_area(light) & within_reach(surface, light) {
+            var weights = area_weights(surface, light);
+#if LOCAL_SHADOWS
+            // Past the four whose beams were noted, it traces its own ray.
+            if visibility.x < 0.0 {
+                weights = with_shadow(weights, surface, light);
+            } else {
+                weights *= visibility.x;
+            }
+#endif
+            add_weights(sum, light, weights);
         } else {
-            (*sum).shaded++;
+            sum.shaded++;
         }
+        visibility = vec4f(visibility.yzw, -1.0);
     }
 }
 
+// What a turn of the list leaves for all lanes to work through.
+struct Passed {
+    // The place of the first lane's light in the index list.
+    start: u32,
+    // This lane's light, its place in `cluster_lights`, and whether it may reach the patch.
+    light: Light,
+    entry: u32,
+    passes: bool,
+}
+
+#if LOCAL_SHADOWS
+fn shade_passed(
+    sum: ptr<function, LocalLight>,
+    backlog: ptr<function, Backlog>,
+    tally: ptr<function, Tally>,
+    surface: Surface,
+    member: bool,
+    passed: Passed,
+    receiver: Receiver,
+    bundle: Bundle,
+) {
+#if RAY_BUDGET
+    // The brightest go first. Positive floats sort as their bits do, which leaves room for the lane.
+    // Area lights come before them, in the list's order, which the backlog needs.
+    let key = select(bitcast<u32>(importance_of(passed.light, bundle)), 0x7f000000u - (receiver.lane << 5u), is_area(passed.light));
+    var rank = select(0u, (key & ~31u) | receiver.lane, passed.passes & (receiver.lane < 32u));
+    for (var best = subgroupMax(rank); best != 0u; best = subgroupMax(rank)) {
+        let voter = best & 31u;
+        rank = select(rank, 0u, receiver.lane == voter);
+#else
+    for (var votes = subgroupBallot(passed.passes).x; votes != 0u; votes &= votes - 1u) {
+        let voter = firstTrailingBit(votes);
+#endif
+        let entry = subgroupShuffle(passed.entry, voter);
+        let light = cluster_lights[entry];
+        let wants = member & may_light(surface, light);
+        var visibility = f32(wants);
+#if RAY_BUDGET
+        let importance = importance_of(light, bundle);
+        visibility *= roulette(tally, light, importance);
+#endif
+        if subgroupAny((visibility > 0.0) & casts_shadow(light)) {
+            let slot = entry - cluster_params.global_light_count;
+#if RAY_BUDGET
+            visibility *= budgeted_shadow(tally, receiver, bundle, light, slot, importance, wants);
+#else
+            visibility *= beam_shadow(receiver, bundle, light, slot, wants);
+#endif
+        }
+        if subgroupAny((visibility > 0.0) & !is_area(light)) {
+            add_weights(sum, light, select(vec3f(0.0), punctual_weights(surface, light, true) * visibility, wants));
+        }
+        *backlog = defer(*backlog, passed.start + voter, select(0.0, visibility, is_area(light)));
+    }
+}
+#else
+fn shade_passed(sum: ptr<function, LocalLight>, backlog: ptr<function, Backlog>, surface: Surface, member: bool, passed: Passed) {
+#if AREA_LIGHTS
+    for (var votes = subgroupBallot(passed.passes & is_area(passed.light)).x; votes != 0u; votes &= votes - 1u) {
+        let voter = firstTrailingBit(votes);
+        *backlog = defer(*backlog, passed.start + voter, f32(within_reach(surface, bare_point_from(passed.light, voter, member))));
+    }
+#endif
+    let spots = subgroupBallot(passed.passes & (light_kind(passed.light) == LIGHT_SPOT)).x;
+    for (var votes = subgroupBallot(passed.passes & (light_kind(passed.light) == LIGHT_POINT)).x; votes != 0u; votes &= votes - 1u) {
+        let light = bare_point_from(passed.light, firstTrailingBit(votes), member);
+        add_weights(sum, light, punctual_weights(surface, light, false));
+    }
+    for (var votes = spots; votes != 0u; votes &= votes - 1u) {
+        var light = cluster_lights[subgroupShuffle(passed.entry, firstTrailingBit(votes))];
+        light.reach *= f32(member);
+        add_weights(sum, light, punctual_weights(surface, light, true));
+    }
+}
+#endif
+
 fn walk_together(sum: ptr<function, LocalLight>, surface: Surface, lit: bool, ray: vec3f, lane: u32) -> Backlog {
+    var backlog = Backlog(vec4i(-1), vec4f(0.0), 0x7fffffff);
     // Counted, since Intel's drivers run fewer lanes than `subgroup_size` says. At most 32 test lights.
     let lanes = countOneBits(subgroupBallot(true).x);
     let axes = axes_along(ray);
-    let cell = cluster_cell(cluster_coords(surface.position));
-    var backlog = Backlog(vec4i(-1), 0x7fffffff);
+    let cell = round_of(cluster_cell(cluster_coords(surface.position)));
     // A list's offset names its cluster.
     var waiting = select(NO_CLUSTER, cell.x, lit & (cell.y > 0u));
     for (var offset = subgroupMin(waiting); offset != NO_CLUSTER; offset = subgroupMin(waiting)) {
-        let member = waiting == offset;
+        var member = waiting == offset;
+#if LOCAL_SHADOWS
+        let depth = dot(surface.position, ray);
+        let is_far = depth > subgroupMin(select(FAR_AWAY, depth + BEAM_DEPTH * pixel_size_at(surface.position), member));
+        // Whatever the depths are, some pixel goes ahead.
+        member &= !is_far | subgroupAll(is_far | !member);
+        let receiver = receiver_of(surface, lane, lanes);
+        let bundle = bundle_of(receiver, member);
+        var tally = Tally(frame.ray_budget, 0.0, subgroupBroadcastFirst(receiver.luck));
+#endif
         waiting = select(waiting, NO_CLUSTER, member);
         let end = offset + subgroupMax(select(0u, cell.y, member));
         let bounds = bound_patch(surface, axes, member, lane);
@@ -146,25 +251,14 @@ fn walk_together(sum: ptr<function, LocalLight>, surface: Surface, lit: bool, ra
             if subgroupAll(bins == 0u) {
                 continue;
             }
-            let tested = cluster_lights[entry];
-            let passes = may_reach(bounds, axes, tested, bins) & (start + lane < end);
-            (*sum).shaded += select(0u, countOneBits(subgroupBallot(passes).x), member);
-#if AREA_LIGHTS LOCAL_SHADOWS
-            for (var votes = subgroupBallot(passes & is_heavy(tested)).x; votes != 0u; votes &= votes - 1u) {
-                let voter = firstTrailingBit(votes);
-                backlog = put_off(backlog, start + voter, within_reach(surface, bare_point_from(tested, voter, member)));
-            }
+            let light = cluster_lights[entry];
+            let passed = Passed(start, light, entry, may_reach(bounds, axes, light, bins) & (start + lane < end));
+            sum.shaded += select(0u, countOneBits(subgroupBallot(passed.passes).x), member);
+#if LOCAL_SHADOWS
+            shade_passed(sum, &backlog, &tally, surface, member, passed, receiver, bundle);
+#else
+            shade_passed(sum, &backlog, surface, member, passed);
 #endif
-            let spots = subgroupBallot(passes & (tested.flags == LIGHT_SPOT)).x;
-            for (var votes = subgroupBallot(passes & (tested.flags == LIGHT_POINT)).x; votes != 0u; votes &= votes - 1u) {
-                let light = bare_point_from(tested, firstTrailingBit(votes), member);
-                add_weights(sum, light.color, punctual_weights(surface, light, false), 1.0);
-            }
-            for (var votes = spots; votes != 0u; votes &= votes - 1u) {
-                var light = cluster_lights[subgroupShuffle(entry, firstTrailingBit(votes))];
-                light.reach *= f32(member);
-                add_weights(sum, light.color, punctual_weights(surface, light, true), 1.0);
-            }
         }
     }
     return backlog;
@@ -174,8 +268,8 @@ fn walk_together(sum: ptr<function, LocalLight>, surface: Surface, lit: bool, ra
 fn narrowed_lights(surface: Surface, lit: bool, ray: vec3f, lane: u32) -> LocalLight {
     var sum = LocalLight();
     let backlog = walk_together(&sum, surface, lit, ray, lane);
-#if AREA_LIGHTS LOCAL_SHADOWS
-    work_off(&sum, surface, backlog);
+#if AREA_LIGHTS
+    shade_deferred(&sum, surface, backlog);
 #endif
     return sum;
 }

@@ -3,13 +3,17 @@
 #include environment.wgsl
 #include shadows.wgsl
 #include area_light.wgsl
+#include housing.wgsl
+#if LOCAL_SHADOWS
+#include rays.wgsl
+#endif
 
-// The local lights summed at a pixel. Only `light` is needed outside a probed frame.
+// The local lights summed at a pixel. The counts are for a probed frame.
 struct LocalLight {
     light: Gathered,
-    unshadowed: Gathered,
     shaded: u32,
     reaching: u32,
+    casting: u32,
 }
 
 fn within_reach(surface: Surface, light: Light) -> bool {
@@ -17,10 +21,10 @@ fn within_reach(surface: Surface, light: Light) -> bool {
     return dot(offset, offset) < light.reach * light.reach;
 }
 
-fn add_weights(sum: ptr<function, LocalLight>, color: vec3f, weights: vec3f, shadow: f32) {
-    (*sum).light = gather((*sum).light, color, weights * shadow);
-    (*sum).unshadowed = gather((*sum).unshadowed, color, weights);
-    (*sum).reaching += u32(weights.x > 0.0);
+fn add_weights(sum: ptr<function, LocalLight>, light: Light, weights: vec3f) {
+    sum.light = gather(sum.light, light.color, weights);
+    sum.reaching += u32(weights.x > 0.0);
+    sum.casting += u32((weights.x > 0.0) & casts_shadow(light));
 }
 
 fn punctual_weights(surface: Surface, light: Light, has_cone: bool) -> vec3f {
@@ -49,24 +53,39 @@ fn area_weights(surface: Surface, light: Light) -> vec3f {
     return vec3f(0.0);
 }
 
-fn add_local_light(sum: ptr<function, LocalLight>, surface: Surface, light: Light) {
-    var weights: vec3f;
+// False only if a light gives a surface nothing. It has no branch.
+fn may_light(surface: Surface, light: Light) -> bool {
+    let offset = light.position - surface.position;
+    let rise = dot(surface.normal, offset);
+    var shines = (rise > 0.0) & (light_spot_ramp(light, offset * inverseSqrt(dot(offset, offset) + 1e-30)) > 0.0);
+#if AREA_LIGHTS
+    shines = select(shines, (rise + length(light.shape) > 0.0) & (area_window(light, surface.position) > 0.0), is_area(light));
+#endif
+    return shines & within_reach(surface, light);
+}
+
+fn local_weights(surface: Surface, light: Light) -> vec3f {
     if is_area(light) {
-        weights = area_weights(surface, light);
-    } else {
-        weights = punctual_weights(surface, light, true);
+        return area_weights(surface, light);
     }
-    var shadow = 1.0;
+    return punctual_weights(surface, light, true);
+}
+
+fn add_local_light(sum: ptr<function, LocalLight>, surface: Surface, light: Light) {
+    add_weights(sum, light, with_shadow(local_weights(surface, light), surface, light));
+}
+
+fn with_shadow(weights: vec3f, surface: Surface, light: Light) -> vec3f {
 #if LOCAL_SHADOWS
-    if has_shadow(light) && weights.x > 0.0 {
-        shadow = local_shadow(surface, light);
+    if weights.x > 0.0 && !surface.unlit {
+        return weights * local_shadow(surface, light);
     }
 #endif
-    add_weights(sum, light.color, weights, shadow);
+    return weights;
 }
 
 fn add_directional_light(sum: Gathered, surface: Surface, light: Light) -> Gathered {
-    return gather(sum, light.color, reflected(surface, -light.direction, 1.0, 0.0));
+    return gather(sum, light.color, with_shadow(reflected(surface, -light.direction, 1.0, 0.0), surface, light));
 }
 
 fn add_main_light(sum: Gathered, surface: Surface, light: Light) -> Gathered {

@@ -1,4 +1,4 @@
-// The frame's shadow maps: the cascades, then each local light's one or six faces.
+// The frame's shadow maps: the main light's cascades.
 
 struct ShadowView {
     // Takes positions relative to `origin`.
@@ -9,8 +9,6 @@ struct ShadowView {
     // The map's corner and width in its atlas, in UV units.
     corner: vec2f,
     width: f32,
-    // From 0 to 1 as a local light's shadow fades in.
-    strength: f32,
 }
 
 @group(2) @binding(0) var<storage, read> shadow_views: array<ShadowView>;

@@ -1,19 +1,18 @@
-// How much of a light gets past the shadow maps.
+// How much of the main light gets past its cascades.
 #include surface.wgsl
 #include shadow_views.wgsl
 
-// In a light's flags: whether it has six faces, and one more than the place of its first view.
-const SHADOW_IS_CUBE = 0x100u;
-const SHADOW_VIEW_SHIFT = 9u;
-
 @group(2) @binding(1) var shadow_sampler: sampler_comparison;
 @group(2) @binding(2) var cascade_atlas: texture_depth_2d;
-@group(2) @binding(3) var local_atlas: texture_depth_2d;
+
+// In texels.
+const CONTACT = 16.0;
+const CONTACT_WEIGHT = 3.0;
 
 // Moves a point off its own surface by as much as the filter's taps can rise above it.
 fn lift(surface: Surface, to_light: vec3f, texel: f32) -> vec3f {
     let slope = length(cross(surface.mesh_normal, to_light));
-    return (surface.mesh_normal * (0.4 + 2.2 * slope) + to_light * 0.5) * texel;
+    return surface.mesh_normal * ((0.6 + 2.2 * slope) * texel);
 }
 
 // Four bilinear taps make a tent three texels wide.
@@ -41,7 +40,15 @@ fn cascade_shadow(surface: Surface, cascade: u32) -> f32 {
     }
     let view = shadow_views[cascade];
     let offset = surface.position + (frame.eye - view.origin);
-    return filtered(cascade_atlas, view, offset + lift(surface, -frame.main_light.direction, view.texel));
+    let to_light = -frame.main_light.direction;
+    let lifted = offset + lift(surface, to_light, view.texel);
+    let lit = filtered(cascade_atlas, view, lifted);
+    if lit == 0.0 || lit == 1.0 {
+        return lit;
+    }
+    // In the corner of a room some taps fall outside it. So a caster in contact counts several times.
+    let in_contact = filtered(cascade_atlas, view, lifted + to_light * (CONTACT * view.texel)) - lit;
+    return saturate(lit - CONTACT_WEIGHT * in_contact);
 }
 
 fn main_shadow(surface: Surface) -> f32 {
@@ -54,25 +61,4 @@ fn main_shadow(surface: Surface) -> f32 {
         lit = mix(lit, cascade_shadow(surface, cascade + 1u), blend);
     }
     return lit;
-}
-
-// +X, -X, +Y, -Y, +Z, -Z.
-fn cube_face(direction: vec3f) -> u32 {
-    let size = abs(direction);
-    let faces = vec3u(0u, 2u, 4u) + vec3u(direction < vec3f(0.0));
-    return select(select(faces.z, faces.y, size.y >= size.z), faces.x, size.x >= max(size.y, size.z));
-}
-
-fn has_shadow(light: Light) -> bool {
-    return light.flags >> SHADOW_VIEW_SHIFT != 0u;
-}
-
-fn local_shadow(surface: Surface, light: Light) -> f32 {
-    let first = (light.flags >> SHADOW_VIEW_SHIFT) - 1u;
-    let direct = surface.position - light.position;
-    let range = max(length(direct), 1e-6);
-    let offset = direct + lift(surface, -direct / range, shadow_views[first].texel * range);
-    // Chosen after the lift, and each face overlaps the next, so no tap crosses a seam.
-    let view = shadow_views[first + select(0u, cube_face(offset), (light.flags & SHADOW_IS_CUBE) != 0u)];
-    return mix(1.0, filtered(local_atlas, view, offset), view.strength);
 }

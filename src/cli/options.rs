@@ -76,9 +76,12 @@ pub struct Options {
     /// Lights the scene with an environment map
     #[arg(long, value_name = "FILE.hdr", help_heading = "Picture")]
     env: Option<PathBuf>,
-    /// Up to N local lights cast shadows [default: 16 lamps in the town, none in a file]
-    #[arg(long, value_name = "N", value_parser = within(0..=4096usize), help_heading = "Picture")]
+    /// At most N local lights cast shadows, the nearest ones [default: all]
+    #[arg(long, value_name = "N", help_heading = "Picture")]
     shadows: Option<usize>,
+    /// Cheaper shadows: a pixel has its own rays to N lights, and shares the others with its neighbours
+    #[arg(long, value_name = "N", value_parser = within(1..=1024u32), help_heading = "Picture")]
+    rays: Option<u32>,
     /// The main light's shadow cascades
     #[arg(long, value_name = "N", default_value_t = 4, value_parser = within(0..=4u32), help_heading = "Picture")]
     cascades: u32,
@@ -91,9 +94,9 @@ pub struct Options {
     /// The share of light that spreads into a glow, from 0 to 1
     #[arg(long, value_name = "SHARE", value_parser = within(0.0..=1.0f32), help_heading = "Picture")]
     bloom: Option<f32>,
-    /// Anti-aliasing samples in a saved picture; 1 turns anti-aliasing off everywhere
-    #[arg(long, value_name = "N", default_value_t = 8, value_parser = within(1..=256u32), help_heading = "Picture")]
-    samples: u32,
+    /// Anti-aliasing samples in a saved picture; 1 turns anti-aliasing off everywhere [default: 8]
+    #[arg(long, value_name = "N", value_parser = within(1..=256u32), help_heading = "Picture")]
+    pub samples: Option<u32>,
     /// Shows one of the frame's inputs in place of the picture
     #[arg(long, value_name = "VIEW", value_parser = one_of(DEBUG_VIEWS), help_heading = "Picture")]
     debug_view: Option<DebugView>,
@@ -135,7 +138,6 @@ impl Options {
             lights: self.lights,
             instances: self.instances.unwrap_or(0),
             seed: self.seed,
-            local_shadows: self.shadows.is_some_and(|count| count > 0),
             ..Recipe::default()
         }
     }
@@ -209,10 +211,11 @@ impl Options {
             shadows: froxel::render::Shadows {
                 cascades: self.cascades,
                 local_lights: self.shadows.unwrap_or(look.shadows.local_lights),
+                rays: self.rays,
                 ..look.shadows
             },
-            anti_aliasing: self.samples > 1,
-            still_samples: self.samples,
+            anti_aliasing: self.samples != Some(1),
+            still_samples: self.samples.unwrap_or(look.still_samples),
             bloom: self.bloom.unwrap_or(look.bloom),
             debug_view: self.debug_view,
             ..look

@@ -29,7 +29,7 @@ impl Args {
         drop(spinner);
         file.map(|file| file.save_image(verification.picture, ImageFormat::Png)).transpose()?;
         let printed = writeln!(stdout(), "{} red pixels", verification.red_pixels);
-        ensure!(verification.red_pixels == 0, "the clusters and brute force disagree");
+        ensure!(verification.red_pixels == 0, "the tuned lighting and its references disagree");
         Ok(printed?)
     }
 }

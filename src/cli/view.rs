@@ -32,7 +32,7 @@ impl Args {
             Ok(viewer) => viewer,
             Err(error) => {
                 log::info!("{error}, so rendering a picture instead");
-                return save_picture(&setup);
+                return save_picture(&setup, self.options.samples);
             }
         };
         let _server = self.profile_server.map(serve_profile).transpose()?;
@@ -49,9 +49,13 @@ impl Args {
     }
 }
 
-fn save_picture(setup: &Setup) -> Result<()> {
+fn save_picture(setup: &Setup, samples: Option<u32>) -> Result<()> {
     let _spinner = progress::spinner("rendering");
     let mut renderer = setup.renderer()?;
+    if renderer.device().software && samples.is_none() {
+        log::info!("a software driver is slow, so this takes one sample; --samples 8 is smoother");
+        renderer.settings.still_samples = 1;
+    }
     let picture = renderer.render_still(&setup.stage.scene, &setup.camera)?;
     renderer.finish()?;
     log::info!("saved {}", interrupt::held_back(|| save_new_png(&picture))??.display());

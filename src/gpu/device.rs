@@ -65,6 +65,8 @@ pub struct DeviceInfo {
     pub cuts_loops_short: bool,
     /// Whether compute shaders have subgroup votes, ballots, shuffles and arithmetic.
     pub subgroups: bool,
+    /// The lanes in a subgroup, if it has those.
+    pub subgroup_size: u32,
     /// Whether shaders read mapped buffers as fast as they read any other.
     pub mapped_memory_is_local: bool,
     /// The largest width or height of a texture, and so of the picture.

@@ -218,6 +218,8 @@ pub(crate) enum Depth {
     None,
     Test,
     TestAndWrite,
+    /// Also draws what lies before the near plane, as if it were on it.
+    TestAndWriteClamped,
     Overwrite,
 }
 

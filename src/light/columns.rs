@@ -85,6 +85,8 @@ pub(crate) struct Columns {
     pub glowing: usize,
     /// The area lights among all rows.
     pub areas: usize,
+    /// The rows that cast no shadow.
+    pub shadowless: usize,
 }
 
 impl Columns {
@@ -117,6 +119,7 @@ impl Columns {
         Arc::make_mut(&mut self.bounds).copy_from(&source.bounds);
         self.details.copy_from(&source.details);
         (self.enabled, self.glowing, self.areas) = (source.enabled, source.glowing, source.areas);
+        self.shadowless = source.shadowless;
     }
 
     pub(super) fn copy_positions_from(&mut self, source: &Self) {
@@ -158,6 +161,7 @@ impl Columns {
         self.details.tag[row] = light.tag;
         let before = std::mem::replace(&mut self.details.template[row].0, template);
         self.areas = self.areas + area_count(&template) - area_count(&before);
+        self.shadowless = self.shadowless + shadowless_count(&template) - shadowless_count(&before);
         self.details.description[row] = *light;
         self.set_enabled(row, light.enabled, moved);
     }
@@ -183,6 +187,7 @@ impl Columns {
         let row = self.set_enabled(row, false, &mut moved);
         self.glowing -= usize::from(self.bounds.glow[row] > 0.0);
         self.areas -= area_count(&self.details.template[row].0);
+        self.shadowless -= shadowless_count(&self.details.template[row].0);
         self.exchange(row, self.len() - 1, &mut moved);
         Arc::make_mut(&mut self.bounds).pop();
         self.details.pop();
@@ -249,4 +254,8 @@ fn bounding_spread(kind: LightKind) -> Option<f32> {
 
 fn area_count(record: &GpuLight) -> usize {
     usize::from(record.kind() == GpuLight::AREA)
+}
+
+fn shadowless_count(record: &GpuLight) -> usize {
+    usize::from(record.flags & GpuLight::NO_SHADOW != 0)
 }

@@ -54,9 +54,9 @@ pub struct Light {
     /// The distance in metres at which it reaches zero, from the nearest point of an area light.
     /// Infinite means none: the light then ends where it falls below 1/1024 of display white.
     pub range: f32,
-    /// The size of the source in metres, which softens the falloff close to it.
+    /// The size of the source in metres, which softens its shadows, and the falloff close to it.
     pub source_radius: f32,
-    /// Whether it asks for a shadow map.
+    /// Whether walls stop it. They do, unless this is turned off.
     pub casts_shadow: bool,
     /// A disabled light keeps its handle and costs a build nothing.
     pub enabled: bool,
@@ -77,7 +77,7 @@ impl Light {
             intensity,
             range: f32::INFINITY,
             source_radius: 0.01,
-            casts_shadow: false,
+            casts_shadow: true,
             enabled: true,
             tag: 0,
             _non_exhaustive: NonExhaustive::NEW,

@@ -21,7 +21,7 @@ pub struct GpuLight {
     pub softness: f32,
     /// The way the light travels: a unit vector along the world's axes.
     pub direction: Vec3,
-    /// The kind in bits 0 and 1, and [`Self::TWO_SIDED`]. Bits 8 to 31 are zero, for the renderer.
+    /// The kind in bits 0 and 1, [`Self::TWO_SIDED`] and [`Self::NO_SHADOW`]. Bits 8 to 31 are zero, for the renderer.
     pub flags: u32,
     /// Spot: `1 - cos outer`, `1 / (cos inner - cos outer)`, `cos outer`, `sin outer`. Point: a
     /// cone that is 1 everywhere. Area: the right axis times half the width, then half the height.
@@ -41,6 +41,8 @@ impl GpuLight {
     pub const DIRECTIONAL: u32 = 3;
     /// The flag of an area light whose back shines.
     pub const TWO_SIDED: u32 = 4;
+    /// The flag of a light whose [`Light::casts_shadow`] is off.
+    pub const NO_SHADOW: u32 = 8;
 
     /// The record of a valid light, for a camera at `eye` with the given exposure.
     pub fn new(light: &Light, eye: Vec3, exposure: f32) -> Self {
@@ -70,7 +72,7 @@ impl GpuLight {
             flags: Self::POINT,
             shape: NO_CONE,
         };
-        match light.kind {
+        let record = match light.kind {
             LightKind::Point => point,
             LightKind::Directional => {
                 Self { position: Vec3::ZERO, reach: 0.0, flags: Self::DIRECTIONAL, ..point }
@@ -91,6 +93,10 @@ impl GpuLight {
                     ..point
                 }
             }
+        };
+        Self {
+            flags: record.flags | if light.casts_shadow { 0 } else { Self::NO_SHADOW },
+            ..record
         }
     }
 

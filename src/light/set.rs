@@ -19,11 +19,7 @@ enum Place {
 struct LightSlot {
     generation: NonZeroU64,
     place: Place,
-    /// Its position in `LightSet::casters`, or [`NOT_A_CASTER`].
-    caster: u32,
 }
-
-const NOT_A_CASTER: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug)]
 struct Directional {
@@ -43,8 +39,6 @@ pub struct LightSet {
     directional: Vec<Directional>,
     slots: Vec<LightSlot>,
     free: Vec<u32>,
-    /// The enabled local lights that cast shadows.
-    casters: Vec<LightHandle>,
     /// Two sets with the same revision differ only in the positions of local lights.
     revision: u64,
 }
@@ -76,7 +70,7 @@ impl LightSet {
         self.check_room(&light)?;
         let generation = self.revise();
         let slot = self.free.pop().unwrap_or_else(|| {
-            self.slots.push(LightSlot { generation, place: Place::Free, caster: NOT_A_CASTER });
+            self.slots.push(LightSlot { generation, place: Place::Free });
             self.slots.len() as u32 - 1
         });
         self.slots[slot as usize].generation = generation;
@@ -125,7 +119,6 @@ impl LightSet {
             (Place::Free, _) => return Err(LightError::StaleHandle),
             (Place::Local(row), true) => {
                 self.local.set(row as usize, &light, track_rows(&mut self.slots));
-                self.set_caster(handle, light.enabled && light.casts_shadow);
             }
             (Place::Directional(index), false) => self.directional[index as usize].light = light,
             _ => {
@@ -155,7 +148,6 @@ impl LightSet {
             Place::Local(row) => {
                 self.revise();
                 self.local.set_enabled(row as usize, enabled, track_rows(&mut self.slots));
-                self.set_caster(handle, enabled && light.casts_shadow);
             }
             _ => self.set(handle, Light { enabled, ..light })?,
         }
@@ -205,11 +197,10 @@ impl LightSet {
         lights.filter(move |(handle, light)| light.enabled && Some(*handle) != main)
     }
 
-    /// The enabled local lights that cast shadows. No other light is visited.
+    /// The enabled local lights that cast shadows.
     pub fn shadow_casters(&self) -> impl Iterator<Item = (LightHandle, Light)> {
-        let casters = self.casters.iter();
-        let lights = casters.filter_map(|&handle| Some((handle, self.get(handle).ok()?)));
-        lights.filter(|(_, light)| light.position.is_finite())
+        let casts = |light: &Light| light.is_local() && light.enabled && light.casts_shadow;
+        self.iter().filter(move |(_, light)| casts(light) && light.position.is_finite())
     }
 
     /// The records of [`Self::extra_directionals`].
@@ -246,7 +237,6 @@ impl LightSet {
     fn attach(&mut self, handle: LightHandle, light: &Light) {
         if light.is_local() {
             self.local.push(handle, light, track_rows(&mut self.slots));
-            self.set_caster(handle, light.enabled && light.casts_shadow);
         } else {
             let index = self.directional.len() as u32;
             self.slots[handle.index()].place = Place::Directional(index);
@@ -265,22 +255,7 @@ impl LightSet {
             }
             Place::Free => {}
         }
-        self.set_caster(handle, false);
         self.slots[handle.index()].place = Place::Free;
-    }
-
-    fn set_caster(&mut self, handle: LightHandle, casts: bool) {
-        let index = &mut self.slots[handle.index()].caster;
-        if casts && *index == NOT_A_CASTER {
-            *index = self.casters.len() as u32;
-            self.casters.push(handle);
-        } else if !casts && *index != NOT_A_CASTER {
-            let index = std::mem::replace(index, NOT_A_CASTER);
-            self.casters.swap_remove(index as usize);
-            if let Some(moved) = self.casters.get(index as usize) {
-                self.slots[moved.index()].caster = index;
-            }
-        }
     }
 }
 
@@ -303,7 +278,6 @@ impl Clone for LightSet {
             self.directional.clone_from(&source.directional);
             self.slots.clone_from(&source.slots);
             self.free.clone_from(&source.free);
-            self.casters.clone_from(&source.casters);
             self.revision = source.revision;
         }
     }

@@ -16,7 +16,7 @@ pub(super) fn draw(
     custom: &mut CustomPasses,
 ) -> Result<TextureRef, RenderError> {
     let is_automatic = view.shot.settings.exposure.compensation().is_some();
-    let lights = passes::shadow_maps(graph, world, view)?;
+    let lights = shadows(graph, world, view)?;
     if meter.must_start(view.shot.settings) {
         measure(graph, world, view, &lights, meter)?;
     }
@@ -30,6 +30,17 @@ pub(super) fn draw(
     }
     let radiance = passes::anti_alias(graph, view, &lit)?;
     develop(graph, view, &lights, &lit, radiance, custom)
+}
+
+/// Makes the view's lights ready to shade with.
+pub(super) fn shadows(
+    graph: &mut Graph,
+    world: &World,
+    view: &PreparedView,
+) -> Result<Lights, RenderError> {
+    let cascades = passes::cascades(graph, world, view)?;
+    let cuts = passes::light_sources(graph, world, view)?;
+    Ok(Lights::new(view, graph.gpu.device.info(), cascades.with(&cuts)))
 }
 
 /// From the scene to radiance.

@@ -23,8 +23,6 @@ pub struct FrameReport {
     pub uploaded_bytes: u64,
     /// Local lights that have a shadow.
     pub local_shadows: usize,
-    /// Those of them for which a map was redrawn.
-    pub local_shadows_redrawn: usize,
     /// The main light's cascades that were redrawn.
     pub cascades_redrawn: usize,
     /// From the end of the wait for a free frame to the end of submission.

@@ -35,7 +35,7 @@ pub struct Settings {
     pub fog: Option<Fog>,
     /// From 0 to 1: how far the main light's diffuse term wraps past the terminator.
     pub wrap: f32,
-    /// Shadow maps.
+    /// Shadows.
     pub shadows: Shadows,
     /// From 0.1 to 2: the share of the picture's width and height at which a moving scene is lit.
     /// Anti-aliasing brings it to full size, and the overlay is never scaled.
@@ -50,7 +50,7 @@ pub struct Settings {
     pub debug_view: Option<DebugView>,
     /// Whether presenting waits for the display.
     pub vsync: bool,
-    /// The time between frames, for exposure and shadow fades. `None` follows the clock; set it to
+    /// The time between frames, for exposure and shaders. `None` follows the clock; set it to
     /// make a recording repeatable.
     pub frame_interval: Option<Duration>,
     /// The seconds that shaders see as `frame.time`. `None` counts from the renderer's first frame,
@@ -141,12 +141,7 @@ impl Settings {
             (shadows.cascades <= Shadows::MAX_CASCADES, "the number of cascades", "at most 4"),
             (shadows.distance > 0.0, "the shadow distance", "above 0"),
             (side(shadows.cascade_size), "the cascade size", "a power of two from 256 to 8192"),
-            (side(shadows.atlas_size), "the shadow atlas size", "a power of two from 256 to 8192"),
-            (
-                shadows.local_lights <= shadows.most_local_lights(),
-                "the number of shadowed lights",
-                "at most (atlas size / 64) squared: 4096 by default",
-            ),
+            (shadows.rays != Some(0), "the rays of a pixel", "at least 1"),
         ]
         .into_iter()
         .try_for_each(|(valid, name, expected)| RenderError::unless(valid, name, expected))
@@ -295,7 +290,7 @@ pub struct Fog {
     pub _non_exhaustive: NonExhaustive,
 }
 
-/// Shadow maps, for the lights that ask for them with `casts_shadow`.
+/// The main light has shadow maps, and rays are traced to every other light that `casts_shadow`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Shadows {
     /// The main light's cascades, up to 4. 0 turns its shadow off.
@@ -304,10 +299,12 @@ pub struct Shadows {
     pub cascade_size: u32,
     /// The view depth that cascades reach at most. Less is sharper. In a smaller scene they shrink.
     pub distance: f32,
-    /// How many local lights have a shadow at once: those that matter most to the picture.
+    /// The most local lights that cast shadows: the nearest ones in view. The rest shine through walls.
     pub local_lights: usize,
-    /// Texels along the side of the atlas that local lights share.
-    pub atlas_size: u32,
+    /// `None` traces a ray from every pixel to every light that reaches it. For a small GPU, a number
+    /// gives a pixel its own rays to so many of its brightest lights, and it shares one ray to each
+    /// other light with its neighbours. A device without subgroup operations always traces them all.
+    pub rays: Option<u32>,
     #[doc(hidden)]
     pub _non_exhaustive: NonExhaustive,
 }
@@ -315,10 +312,8 @@ pub struct Shadows {
 impl Shadows {
     pub(super) const MAX_CASCADES: u32 = 4;
 
-    /// As many as fit at the smallest size of map.
-    fn most_local_lights(&self) -> usize {
-        (self.atlas_size as usize / 64).pow(2)
-    }
+    /// The cheaper level of [`Self::rays`].
+    pub const FEW_RAYS: Option<u32> = Some(4);
 }
 
 impl Default for Shadows {
@@ -327,8 +322,8 @@ impl Default for Shadows {
             cascades: Self::MAX_CASCADES,
             cascade_size: 2048,
             distance: 250.0,
-            local_lights: 16,
-            atlas_size: 4096,
+            local_lights: usize::MAX,
+            rays: None,
             _non_exhaustive: NonExhaustive::NEW,
         }
     }

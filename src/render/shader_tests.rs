@@ -6,8 +6,10 @@ use naga::{Block, Expression, Function, Module, Statement, TypeInner};
 use rayon::prelude::*;
 
 use super::graph::{Defines, Sources, built_in};
+use super::passes::SourcesUniform;
 use super::view::{DrawItem, FrameUniform, LightRange, MeteringUniform, ShadowView};
 use super::world::{InstanceRecord, MaterialRecord};
+use crate::trace::{Child, Triangle};
 use crate::{ForwardLightBlock, GpuLight, cluster::ClusterParams};
 
 fn everything() -> Defines {
@@ -36,14 +38,19 @@ fn rust_and_wgsl_structs_have_one_layout() {
             clip_from_relative relative_from_clip previous_clip_from_relative main_light eye exposure
             depth_axis orthographic right wrap zenith stars horizon ambient ground bloom fog_color
             fog_density jitter size height_fog_density height_fog_falloff height_fog_base
-            exposure_change cascade_fades cascade_ends cascade_count frame_weight time delta_time output_size exposes_unlit);
+            exposure_change cascade_fades cascade_ends cascade_count frame_weight time delta_time output_size exposes_unlit scene_reach pixel_size depth_error edge_slack ray_budget);
     let adapt = Sources::load(None).unwrap().compile(built_in::ADAPT, Defines::NONE, None).unwrap();
     same_layout!(adapt, "Metering", MeteringUniform,
             least_factor most_factor share_to_light share_to_dark unlit_level least_level compensation guess);
+    let sources =
+        Sources::load(None).unwrap().compile(built_in::SOURCES, Defines::NONE, None).unwrap();
+    same_layout!(sources, "Sources", SourcesUniform, first count fade_start end scene_size);
+    same_layout!(sources, "Child", Child, center link half_size instance);
+    same_layout!(sources, "Triangle", Triangle, a index b corners c image);
     same_layout!(shader, "Light", GpuLight, position reach color softness direction flags shape);
     same_layout!(shader, "ForwardLightBlock", ForwardLightBlock, lights directional_count local_count count);
     same_layout!(shader, "ClusterParams", ClusterParams, global_light_count);
-    same_layout!(shader, "ShadowView", ShadowView, clip_from_offset origin texel corner width strength);
+    same_layout!(shader, "ShadowView", ShadowView, clip_from_offset origin texel corner width);
     same_layout!(shader, "Instance", InstanceRecord, world_from_mesh previous_world_from_mesh);
     same_layout!(shader, "DrawItem", DrawItem, instance shadow_view previous_vertex_offset);
     same_layout!(shader, "LightRange", LightRange, first count);
@@ -93,14 +100,19 @@ fn parting(module: &Module, function: &Function, block: &Block, found: &mut Vec<
 
 #[test]
 fn lanes_never_part_between_subgroup_operations() {
-    let (sources, defines) = (Sources::load(None).unwrap(), everything() | Defines::NARROW);
-    let module = sources.compile(built_in::LIGHTING, defines, None).unwrap().module;
-    let mut functions = module.functions.iter().map(|(_, function)| function);
-    let walk = functions.find(|f| f.name.as_deref() == Some("walk_together")).unwrap();
-    let mut found = Vec::new();
-    parting(&module, walk, &walk.body, &mut found);
-    // This one branches on a uniform: the width of the indices.
-    assert_eq!(found, ["cluster_local_index"]);
+    let tuned = Defines::AREA_LIGHTS | Defines::NARROW;
+    for rays in
+        [Defines::NONE, Defines::LOCAL_SHADOWS, Defines::LOCAL_SHADOWS | Defines::RAY_BUDGET]
+    {
+        let (sources, defines) = (Sources::load(None).unwrap(), tuned | rays);
+        let module = sources.compile(built_in::LIGHTING, defines, None).unwrap().module;
+        let mut functions = module.functions.iter().map(|(_, function)| function);
+        let walk = functions.find(|f| f.name.as_deref() == Some("walk_together")).unwrap();
+        let mut found = Vec::new();
+        parting(&module, walk, &walk.body, &mut found);
+        // This one branches on a uniform: the width of the indices.
+        assert_eq!(found, ["cluster_local_index"]);
+    }
 }
 
 /// A debug build refuses to make a pipeline for any other variant.

@@ -27,7 +27,7 @@ impl Stage {
 
     /// Replaces the scattered lights with `count` coloured ones that circle over the scene's
     /// surfaces, as those were when anything was first scattered. Every fifth is a spot pointing
-    /// down, and none casts a shadow.
+    /// down.
     ///
     /// More lights are smaller and dimmer, so that surfaces get about 15 lux at any count. The
     /// scene's other lights count toward [`MAX_LOCAL_LIGHTS`](crate::light::MAX_LOCAL_LIGHTS), and

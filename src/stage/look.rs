@@ -28,8 +28,8 @@ impl Settings {
     }
 
     /// For a loaded file. One with no lights gets a daylight sky; see [`Stage::add_sun_if_unlit`].
-    /// One with lights gets a faint sky in proportion to them. There is no fog, wrap or local shadow,
-    /// since glTF has none, and its lights often sit inside their lamps' meshes.
+    /// One with lights gets a faint sky in proportion to them. There is no fog or wrap, since
+    /// glTF has none.
     pub fn for_file(stage: &Stage) -> Self {
         let scene = &stage.scene;
         let sky = match scene.lights.is_empty() {
@@ -37,7 +37,7 @@ impl Settings {
             false => Sky::uniform(Vec3::splat(BOUNCE * mean_illuminance(scene) / PI)),
         };
         // A file's units may be anything, so its shadows reach across the whole of it.
-        let shadows = Shadows { local_lights: 0, distance: f32::INFINITY, ..Shadows::default() };
+        let shadows = Shadows { distance: f32::INFINITY, ..Shadows::default() };
         // Daylight is even, so its usual surfaces are put well above the middle.
         let exposure =
             Exposure::Automatic { compensation: if scene.lights.is_empty() { 0.6 } else { 0.0 } };
@@ -53,7 +53,6 @@ impl Stage {
             Vec3::new(1.0, 0.96, 0.9),
             SUN_LUX * strength,
         );
-        (self.scene.lights.is_empty() && strength > 0.0)
-            .then(|| self.scene.lights.add(sun.with_shadow(true)).ok())?
+        (self.scene.lights.is_empty() && strength > 0.0).then(|| self.scene.lights.add(sun).ok())?
     }
 }

@@ -28,10 +28,9 @@ mod tests;
 mod top;
 mod tree;
 
+pub(crate) use format::Child;
+#[cfg(test)]
+pub(crate) use format::{MAX_DEPTH, Triangle};
+pub(crate) use mirror::Mirror;
 pub use raycast::RayHit;
-#[allow(unused_imports)]
-pub(crate) use {
-    format::{Child, MAX_DEPTH, Triangle},
-    mirror::Mirror,
-    tree::{Contents, Tree},
-};
+pub(crate) use tree::{Contents, Tree};

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::forest::Motion;
-use super::format::{Child, INSTANCE_INDEX, INSTANCE_IS_SMALL, Triangle, WIDTH};
+use super::format::{Child, INSTANCE_INDEX, INSTANCE_IS_SMALL, Triangle};
 use super::mask::Surface;
 use super::members::Members;
 use super::mirror::Mirror;
@@ -31,7 +31,6 @@ const SLOTS_PER_JOB: usize = 512;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Contents {
     /// Those that cast shadows and are not blended.
-    #[allow(dead_code)]
     Casters,
     Visible,
 }
@@ -112,12 +111,6 @@ impl Tree {
 
     pub fn masks(&self) -> &Mirror<u32> {
         &self.shapes.masks
-    }
-
-    /// More than any node's index. A walk can reach a mesh's node once for each instance.
-    #[allow(dead_code)]
-    pub fn node_count(&self) -> usize {
-        self.children().len() / WIDTH
     }
 
     /// Takes time in proportion to what differs from the scene that it last saw. The arrays can

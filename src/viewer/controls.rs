@@ -8,7 +8,7 @@ use glam::Vec3;
 use super::show::{Knobs, MOST_LIGHTS, SHADINGS};
 use crate::{
     Settings,
-    render::{DebugView, Exposure, Fog, FrameReport, ToneMap},
+    render::{DebugView, Exposure, Fog, FrameReport, Shadows, ToneMap},
 };
 
 /// A slider that leaves alone a value that came from the command line or a file.
@@ -86,8 +86,16 @@ pub fn sun(ui: &mut Ui, Knobs { sun, settings, .. }: &mut Knobs) {
         slider(&mut settings.ambient, 0.0..=100.0, "sky").logarithmic(true).smallest_positive(0.01),
     );
     ui.add(slider(&mut settings.shadows.cascades, 0..=4, "cascades"));
-    ui.add(slider(&mut settings.shadows.local_lights, 0..=256, "local shadows").logarithmic(true))
-        .on_hover_text("How many of the lights that ask for a shadow get one");
+    let Shadows { local_lights, rays, .. } = &mut settings.shadows;
+    let qualities = [(None, "exact".into()), (Shadows::FEW_RAYS, "few rays".into())];
+    choose(ui, "shadows", rays, qualities);
+    let mut is_capped = *local_lights < usize::MAX;
+    if ui.checkbox(&mut is_capped, "only the nearest lights").changed() {
+        *local_lights = if is_capped { 16 } else { usize::MAX };
+    }
+    if is_capped {
+        ui.add(slider(local_lights, 0..=1024, "lights with shadows").logarithmic(true));
+    }
 }
 
 pub fn picture(ui: &mut Ui, settings: &mut Settings, latest: Option<&FrameReport>) {

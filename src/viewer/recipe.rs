@@ -12,8 +12,6 @@ pub struct Recipe {
     pub instances: usize,
     /// Picks where both go.
     pub seed: u64,
-    /// Makes every local light ask for a shadow.
-    pub local_shadows: bool,
     #[doc(hidden)]
     pub _non_exhaustive: NonExhaustive,
 }
@@ -32,13 +30,6 @@ impl Recipe {
         if self.lights.is_some() || self.seed != 0 {
             stage
                 .scatter_lights(self.lights.unwrap_or(stage.scattered_light_count()), self.seed)?;
-        }
-        if self.local_shadows {
-            let lights = &mut stage.scene.lights;
-            let local: Vec<_> = lights.iter().filter(|(_, light)| light.is_local()).collect();
-            for (handle, light) in local {
-                lights.set(handle, light.with_shadow(true))?;
-            }
         }
         Ok(())
     }

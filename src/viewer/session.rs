@@ -27,6 +27,8 @@ use crate::{
 
 /// A longer gap between frames is a stall, which neither the scene nor the camera jumps across.
 const LONGEST_STEP_SECONDS: f32 = 0.25;
+/// The pixels that the viewer lights at first on a software driver, so that the camera can be steered.
+const SOFTWARE_PIXELS: f32 = 192.0 * 108.0;
 
 pub struct Session {
     pub frames_drawn: u64,
@@ -55,7 +57,12 @@ impl Session {
         exhibit: Exhibit,
         options: &ViewerOptions,
     ) -> Result<Self, ViewerError> {
-        let show = Show::new(exhibit)?;
+        let mut show = Show::new(exhibit)?;
+        if renderer.device().software {
+            let share = SOFTWARE_PIXELS / renderer.size().as_vec2().element_product();
+            let scale = &mut show.knobs.settings.render_scale;
+            *scale = scale.min(share.sqrt().max(0.1));
+        }
         window.set_title(&show.title());
         Ok(Self {
             frames_drawn: 0,

@@ -98,7 +98,7 @@ impl Show {
         let knobs = Knobs {
             settings,
             lights: stage.scattered_light_count(),
-            sun: main_light.map_or(unlit.with_shadow(true), |(_, light)| light),
+            sun: main_light.map_or(unlit, |(_, light)| light),
             threads: rayon::current_num_threads(),
             playing: true,
             last_cap: Budget::PRESET,

@@ -9,7 +9,7 @@ use crate::check::*;
 
 #[test]
 fn the_block_holds_the_main_light_then_the_others_then_the_nearest_visible() {
-    let sun = |lux| Light::directional(Vec3::NEG_Y, Vec3::ONE, lux);
+    let sun = |lux| Light::directional(Vec3::NEG_Y, Vec3::ONE, lux).with_shadow(false);
     let ahead = (0..40).map(|index| point([0.0, 0.0, -5.0 - (index * 7 % 40) as f32], 1.0));
     let unseen = [point([0.0, 0.0, 2.0], 1.0), point(Vec3::NEG_Z, 1.0).with_enabled(false)];
     let suns = [sun(1.0), sun(2.0).with_enabled(false), sun(3.0).with_shadow(true), sun(4.0)];

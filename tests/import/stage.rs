@@ -33,7 +33,7 @@ fn the_demo_is_small_and_shows_every_kind_of_light() {
     assert_eq!(stage.scattered_light_count(), 4096);
     assert!(count(|light| matches!(light.kind, LightKind::Spot { .. })) >= 4096 / 5);
     assert!(count(|light| matches!(light.kind, LightKind::Area { .. })) > 10);
-    assert!((24..100).contains(&stage.scene.lights.shadow_casters().count()));
+    assert_eq!(count(|light| !light.casts_shadow), 0);
     assert!(stage.scene.lights.main_directional().unwrap().1.casts_shadow);
     assert!(
         stage.cameras.len() == 2 && stage.cameras.iter().all(|camera| camera.validate().is_ok())

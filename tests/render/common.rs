@@ -10,9 +10,15 @@ pub use froxel::{
     *,
 };
 
-/// Only the scene's lights, at a fixed exposure, with nothing after tone mapping.
+/// For tests of anything but shadows. A software driver takes seconds to compile each shader with rays.
 pub fn plain_settings() -> Settings {
-    let shadows = Shadows { cascade_size: 1024, atlas_size: 2048, ..Shadows::default() };
+    let shadowed = shadowed_settings();
+    Settings { shadows: Shadows { local_lights: 0, ..shadowed.shadows }, ..shadowed }
+}
+
+/// Only the scene's lights, at a fixed exposure, with nothing after tone mapping.
+pub fn shadowed_settings() -> Settings {
+    let shadows = Shadows { cascade_size: 1024, ..Shadows::default() };
     let frame_interval = Some(std::time::Duration::from_millis(16));
     Settings {
         ambient: 0.0,
@@ -153,7 +159,7 @@ pub fn demo(lights: usize) -> (Stage, Settings) {
     stage.scatter_lights(lights, 0).unwrap();
     (
         stage,
-        Settings { shadows: plain_settings().shadows, still_samples: 2, ..Settings::for_demo() },
+        Settings { shadows: shadowed_settings().shadows, still_samples: 2, ..Settings::for_demo() },
     )
 }
 

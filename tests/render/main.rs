@@ -13,7 +13,6 @@ mod forced_paths;
 mod frames;
 mod gltf_folder;
 mod hard_cases;
-mod local_shadows;
 mod materials;
 mod overrides;
 mod radiance;

@@ -8,8 +8,15 @@ fn the_demo_has_no_red_pixel_with_or_without_the_cap() {
         for lights in [300, 1024, 16_384] {
             let (stage, settings) = demo(lights);
             for budget in [Budget::UNLIMITED, Budget::PRESET] {
-                renderer.settings =
-                    Settings { budget, exposure: Exposure::Ev100(1.0), ..settings.clone() };
+                // Rays take a software driver seconds a frame, so one case has them.
+                let has_rays = (lights, budget) == (300, Budget::UNLIMITED);
+                let shadows = if has_rays { settings.shadows } else { plain_settings().shadows };
+                renderer.settings = Settings {
+                    budget,
+                    shadows,
+                    exposure: Exposure::Ev100(1.0),
+                    ..settings.clone()
+                };
                 let verification = renderer.verify(&stage.scene, &stage.cameras[0]).unwrap();
                 assert!(lit_share(&verification.picture) > 0.3);
                 assert_eq!(verification.red_pixels, 0, "{lights} lights, {budget:?}");

@@ -33,7 +33,7 @@ fn two_views_give_the_pixels_of_two_renderers_from_one_copy_of_the_assets() {
         .unwrap();
     let shadows = Shadows { cascade_size: 256, ..Shadows::default() };
     let settings = Settings {
-        shadows: Shadows { cascades: 1, atlas_size: 256, ..shadows },
+        shadows: Shadows { cascades: 1, ..shadows },
         frame_interval: plain_settings().frame_interval,
         ..Settings::default()
     };

@@ -5,7 +5,7 @@ use std::{fmt, time::Duration};
 use froxel::{
     BuildStats, Grid, Renderer,
     cluster::{SimdLevel, StageTimes},
-    render::FrameReport,
+    render::{FrameReport, LightCounts},
     viewer::percentile,
 };
 use serde::{Serialize, Serializer};
@@ -70,8 +70,18 @@ pub struct GpuResults {
     gpu_ms: Named,
     pub lights_shaded_per_pixel: Option<f64>,
     pub lights_reaching_per_pixel: Option<f64>,
+    /// Left out where a cap or a budget lets fewer be traced than are asked for.
+    #[serde(flatten)]
+    pub rays: Option<Rays>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lighting: Option<Comparison>,
+}
+
+#[derive(Serialize)]
+pub struct Rays {
+    rays_per_pixel: f64,
+    /// Over the time of the whole lighting pass.
+    rays_per_second: f64,
 }
 
 /// The lighting pass of one frame, done in several ways.
@@ -112,6 +122,16 @@ impl Results {
 }
 
 impl GpuResults {
+    pub fn rays(&self, counts: LightCounts) -> Rays {
+        let lighting =
+            self.gpu_ms.0.iter().filter(|(name, _)| ["light sources", "lighting"].contains(name));
+        let seconds = lighting.map(|(_, ms)| ms / 1e3).sum::<f64>().max(f64::MIN_POSITIVE);
+        Rays {
+            rays_per_pixel: counts.casting,
+            rays_per_second: counts.casting * counts.pixels as f64 / seconds,
+        }
+    }
+
     pub fn new(samples: &Samples, renderer: &Renderer) -> Self {
         let reports = &samples.reports;
         let mut names = Vec::new();
@@ -142,6 +162,7 @@ impl GpuResults {
             gpu_ms: Named(names.into_iter().map(pass).collect()),
             lights_shaded_per_pixel: None,
             lights_reaching_per_pixel: None,
+            rays: None,
             lighting: None,
         }
     }
@@ -178,6 +199,13 @@ impl fmt::Display for Results {
             gpu.lights_shaded_per_pixel.zip(gpu.lights_reaching_per_pixel)
         {
             writeln!(f, "\nA pixel shades {shaded:.2} lights, and {reaching:.2} reach it")?;
+        }
+        if let Some(Rays { rays_per_pixel, rays_per_second }) = gpu.rays {
+            writeln!(
+                f,
+                "It traces {rays_per_pixel:.2} rays: {:.1} million a second",
+                rays_per_second / 1e6
+            )?;
         }
         let Some(ways) = &gpu.lighting else { return Ok(()) };
         let brute_force = format!("brute force of {}", ways.brute_force_lights);

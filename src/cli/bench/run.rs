@@ -136,6 +136,10 @@ impl Args {
             drop(spinner);
             (gpu.lights_shaded_per_pixel, gpu.lights_reaching_per_pixel) =
                 (Some(counts.shaded), Some(counts.reaching));
+            let shadows = renderer.settings.shadows;
+            let kept = last.build.map_or(0, |build| build.kept);
+            let traces_all = shadows.rays.is_none() && !(1..kept).contains(&shadows.local_lights);
+            gpu.rays = traces_all.then(|| gpu.rays(counts));
             if !self.no_compare {
                 gpu.lighting =
                     Some(compare(&mut renderer, setup, counts, self.frames.unwrap_or(u32::MAX))?);

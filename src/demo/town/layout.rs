@@ -58,7 +58,7 @@ fn build() -> Built<Town> {
 
     let Site { mut scene, mut lamps, perches, .. } = site;
     let moon = Light::directional(vec3(0.55, -0.7, 0.25), vec3(0.62, 0.75, 1.0), 0.5);
-    lamps.push(scene.lights.add(moon.with_shadow(true))?);
+    lamps.push(scene.lights.add(moon)?);
     let lens = |degrees: f32| Projection::perspective(degrees.to_radians(), 16.0 / 9.0, 0.1, 300.0);
     let cameras = vec![
         Camera::look_at(vec3(-2.6, 6.2, 16.2), vec3(4.0, 2.8, -30.0), lens(50.0)),
@@ -84,8 +84,7 @@ impl Site {
             let mesh = self.scene.add_mesh(shape.into_mesh())?;
             for &place in &places {
                 let instance = Instance::new(mesh, self.materials[&paint], place);
-                let casts_shadow = paint.casts_shadow();
-                self.scene.add_instance(Instance { casts_shadow, ..instance })?;
+                self.scene.add_instance(instance)?;
             }
         }
         for place in &places {

@@ -58,11 +58,6 @@ impl Paint {
         ]
     };
 
-    pub fn casts_shadow(self) -> bool {
-        use Paint::*;
-        matches!(self, Brick | Stone | Plaster | Tiles | Metal | Leaves | Wood | Cloth)
-    }
-
     /// The pattern, its pixels a side, and the metres that it covers.
     fn pattern(self) -> Option<(Pattern, u32, f32)> {
         Some(match self {

@@ -27,7 +27,7 @@ pub fn street_lamp() -> Prefab {
         &[(0.23, 4.2), (0.13, 3.68), (0.0, 3.6)],
     );
     let light = Light::point(Vec3::Y * 3.95, LAMPLIGHT, 420.0);
-    prefab.lights.push(light.with_range(14.0).with_source_radius(0.15).with_shadow(true));
+    prefab.lights.push(light.with_range(14.0).with_source_radius(0.15));
     prefab
 }
 

@@ -49,6 +49,16 @@ pub(super) fn run(context: &Context, resources: &Resources, pass: &Pass) -> Resu
                 }
                 issue(gl, resources, pipeline, linked, draw, last.replace(draw));
             }
+            if raster.draws.first().is_some_and(|draw| {
+                resources.pipelines[draw.pipeline]
+                    .shader
+                    .slots
+                    .iter()
+                    .any(|slot| slot.kind.writes())
+            }) {
+                // SAFETY: the context is current.
+                unsafe { gl.memory_barrier(glow::ALL_BARRIER_BITS) };
+            }
         }
         Work::Present(texture) => {
             attach(context, resources, &[Attachment { texture: *texture, clear: None }], None);
@@ -196,8 +206,12 @@ fn bind(
                 alpha,
                 glow::ONE_MINUS_SRC_ALPHA,
             );
+            switch(gl, glow::DEPTH_CLAMP, state.depth == Depth::TestAndWriteClamped);
             switch(gl, glow::DEPTH_TEST, state.depth != Depth::None);
-            gl.depth_mask(matches!(state.depth, Depth::TestAndWrite | Depth::Overwrite));
+            gl.depth_mask(matches!(
+                state.depth,
+                Depth::TestAndWrite | Depth::TestAndWriteClamped | Depth::Overwrite
+            ));
             gl.depth_func(if state.depth == Depth::Overwrite {
                 glow::ALWAYS
             } else {

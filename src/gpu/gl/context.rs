@@ -288,6 +288,7 @@ unsafe fn report_debug_output(gl: &mut glow::Context, log: ValidationLog) -> Res
 /// # Safety
 /// The context must be current.
 unsafe fn describe(gl: &glow::Context) -> DeviceInfo {
+    const SUBGROUP_SIZE: u32 = 0x9532;
     const SUBGROUP_SUPPORTED_STAGES: u32 = 0x9533;
     const SUBGROUP_SUPPORTED_FEATURES: u32 = 0x9534;
     /// naga asks for all but the clustered operations, whichever a shader uses.
@@ -297,13 +298,19 @@ unsafe fn describe(gl: &glow::Context) -> DeviceInfo {
         let name = gl.get_parameter_string(glow::RENDERER);
         let software =
             ["llvmpipe", "softpipe", "Basic Render"].iter().any(|driver| name.contains(driver));
+        let has_subgroups = gl.supported_extensions().contains("GL_KHR_shader_subgroup");
         DeviceInfo {
             backend: Backend::Gl,
             name,
             driver: gl.get_parameter_string(glow::VERSION),
             software,
             cuts_loops_short: software,
-            subgroups: gl.supported_extensions().contains("GL_KHR_shader_subgroup")
+            subgroup_size: if has_subgroups {
+                gl.get_parameter_i32(SUBGROUP_SIZE) as u32
+            } else {
+                0
+            },
+            subgroups: has_subgroups
                 && gl.get_parameter_i32(SUBGROUP_SUPPORTED_STAGES) as u32
                     & glow::COMPUTE_SHADER_BIT
                     != 0

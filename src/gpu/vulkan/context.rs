@@ -153,13 +153,14 @@ impl Instance {
                 _ => 1,
             };
             let capable = properties.api_version >= vk::API_VERSION_1_3
+                && features.depth_clamp == vk::TRUE
                 && features.shader_clip_distance == vk::TRUE
                 && properties.limits.max_bound_descriptor_sets >= DESCRIPTOR_SETS;
             capable.then_some((rank, physical, self.queue_family(physical)?))
         });
         let (_, physical, family) = ranked.min_by_key(|&(rank, ..)| rank).ok_or_else(|| {
             unusable(format!(
-                "no device has version 1.3, clip distances and {DESCRIPTOR_SETS} descriptor sets"
+                "no device has version 1.3, clip distances, depth clamping and {DESCRIPTOR_SETS} descriptor sets"
             ))
         })?;
         Ok((physical, family))
@@ -192,6 +193,7 @@ impl Instance {
             software: properties.device_type == vk::PhysicalDeviceType::CPU,
             subgroups: subgroup.supported_stages.contains(vk::ShaderStageFlags::COMPUTE)
                 && subgroup.supported_operations.contains(operations),
+            subgroup_size: subgroup.subgroup_size,
             mapped_memory_is_local: (memory.memory_types_as_slice().iter())
                 .any(|kind| kind.property_flags.contains(local)),
             max_texture_size: properties.limits.max_image_dimension2_d,
@@ -213,6 +215,8 @@ impl Context {
         let anisotropy = offered.sampler_anisotropy == vk::TRUE && !info.software;
         let features = vk::PhysicalDeviceFeatures::default()
             .sampler_anisotropy(anisotropy)
+            .depth_clamp(true)
+            .fragment_stores_and_atomics(info.software)
             .shader_clip_distance(true);
         let mut features13 = vk::PhysicalDeviceVulkan13Features::default()
             .dynamic_rendering(true)

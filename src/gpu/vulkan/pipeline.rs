@@ -150,12 +150,17 @@ fn create_raster(
         });
     let viewport =
         vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
-    let rasterization = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0);
+    let rasterization = vk::PipelineRasterizationStateCreateInfo::default()
+        .line_width(1.0)
+        .depth_clamp_enable(state.depth == Depth::TestAndWriteClamped);
     let multisample = vk::PipelineMultisampleStateCreateInfo::default()
         .rasterization_samples(vk::SampleCountFlags::TYPE_1);
     let depth = vk::PipelineDepthStencilStateCreateInfo::default()
         .depth_test_enable(state.depth != Depth::None)
-        .depth_write_enable(matches!(state.depth, Depth::TestAndWrite | Depth::Overwrite))
+        .depth_write_enable(matches!(
+            state.depth,
+            Depth::TestAndWrite | Depth::TestAndWriteClamped | Depth::Overwrite
+        ))
         .depth_compare_op(match state.depth {
             Depth::Overwrite => vk::CompareOp::ALWAYS,
             _ => vk::CompareOp::GREATER_OR_EQUAL,

@@ -24,7 +24,7 @@ use crate::scene::{Instance, MeshHandle, Scene, Vertex};
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct Gltf {
-    /// The file's default scene. Its lights all ask for shadows, and the renderer's budget decides.
+    /// The file's default scene.
     pub scene: Scene,
     /// In the order of the file's `cameras`, without those that no node uses.
     pub cameras: Vec<Camera>,

@@ -74,7 +74,7 @@ pub fn light(json: &punctual::Light) -> Result<Light> {
     };
     // glTF forbids a range of zero. The exporters that write it mean none.
     let range = json.range.filter(|&range| range != 0.0).unwrap_or(f32::INFINITY);
-    let light = light.with_range(range).with_shadow(true);
+    let light = light.with_range(range);
     light.validate()?;
     Ok(light)
 }

@@ -24,9 +24,14 @@ pub(in crate::render) struct Kept {
 
 impl Kept {
     pub fn end_frame(&mut self) {
+        self.repeat_frame();
+        self.is_odd_frame ^= true;
+    }
+
+    /// Ends a frame so that the next one writes the same history again.
+    pub fn repeat_frame(&mut self) {
         self.textures.drop_unused();
         self.streams.drop_unused();
-        self.is_odd_frame ^= true;
     }
 }
 

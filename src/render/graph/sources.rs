@@ -31,6 +31,7 @@ const BUILT_IN: &[(&str, &str)] = embed!(
     "world": instances material normal_levels split_sum;
     "geometry": gbuffer geometry mesh;
     "shadows": shadow_caster shadow_clear shadow_views shadows;
+    "rays": beams cuts housing loop_limit ray_budget rays shadow_ray sources tree;
     "lighting": area_light environment equirect forward light_loops lighting narrowing shading sky;
     "exposure": adapt meter readings;
     "post": bloom debug overlay taa tonemap;

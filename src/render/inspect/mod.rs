@@ -3,6 +3,7 @@
 
 mod probe;
 mod session;
+mod shadows;
 mod still;
 
 pub use probe::{LightCounts, Verification};

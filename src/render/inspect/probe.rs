@@ -3,6 +3,7 @@
 use image::{Rgba, RgbaImage};
 
 use super::session::{Recording, Session};
+use super::shadows::check_shadows;
 use crate::Budget;
 use crate::cluster::pack_all_local;
 use crate::render::context::Context;
@@ -16,7 +17,7 @@ use crate::render::view::{LightRange, Shot, jitter};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Verification {
-    /// Pixels where the clusters and brute force disagree. The right count is zero.
+    /// Pixels where the clusters and brute force disagree, or beams and single rays do. The right count is zero.
     pub red_pixels: usize,
     /// The frame, with those pixels solid red.
     pub picture: RgbaImage,
@@ -32,6 +33,8 @@ pub struct LightCounts {
     pub shaded: f64,
     /// Lights that add to it before shadows: in range, in their cone, and above its horizon.
     pub reaching: f64,
+    /// Those of them that ask for a shadow, and so for a ray unless the settings bound the rays.
+    pub casting: f64,
 }
 
 pub(in crate::render) fn verify(
@@ -40,7 +43,8 @@ pub(in crate::render) fn verify(
 ) -> Result<Verification, RenderError> {
     let (mut session, shot) = begin(context, shot)?;
     let shot = Shot { jitter: jitter(0) * f32::from(shot.settings.anti_aliasing), ..shot };
-    let (probe, picture) = session.frame(shot, |recording| {
+    let probe = session.frame(shot, |recording| {
+        recording.lights = recording.lights.without_rays();
         // With no budget, verification must also catch a light that the cull was wrong to reject.
         if shot.settings.budget == Budget::UNLIMITED {
             let records: Vec<_> = pack_all_local(&shot.scene.lights, &shot.view).collect();
@@ -53,15 +57,18 @@ pub(in crate::render) fn verify(
         let (lit, probe) = light_with_probe(recording)?;
         let Recording { graph, world, view, lights, .. } = recording;
         passes::transparent(graph, world, view, lights, &lit, Some(probe))?;
-        let picture = passes::tone_map(graph, view, lit.radiance, None)?;
-        Ok((Readback::new(graph.gpu, probe)?, Readback::new(graph.gpu, picture)?))
+        Ok(Readback::new(graph.gpu, probe)?)
     })?;
-    let gpu = &mut session.context.gpu;
-    let (mut picture, mut red_pixels) = (picture.picture(gpu)?, 0);
-    for (pixel, [wrong, ..]) in picture.pixels_mut().zip(probe.texels::<[f32; 4]>(gpu)?) {
+    let (mut picture, wrong_shadows) = check_shadows(&mut session, shot)?;
+    let mut red_pixels = 0;
+    let wrong_lists =
+        probe.texels::<[f32; 4]>(&mut session.context.gpu)?.iter().map(|[wrong, ..]| *wrong != 0.0);
+    for (pixel, (wrong_list, wrong_shadow)) in
+        picture.pixels_mut().zip(wrong_lists.zip(wrong_shadows))
+    {
         // No other pixel is left at full red, so that the picture can be searched.
         pixel[0] = pixel[0].min(u8::MAX - 1);
-        if *wrong != 0.0 {
+        if wrong_list || wrong_shadow {
             (*pixel, red_pixels) = (Rgba([u8::MAX, 0, 0, u8::MAX]), red_pixels + 1);
         }
     }
@@ -74,16 +81,18 @@ pub(in crate::render) fn count_lights(
 ) -> Result<LightCounts, RenderError> {
     let (mut session, shot) = begin(context, shot)?;
     let probe = session.frame(shot, |recording| {
+        recording.lights = recording.lights.without_rays();
         let (_, probe) = light_with_probe(recording)?;
         Ok(Readback::new(recording.graph.gpu, probe)?)
     })?;
     let texels = probe.texels::<[f32; 4]>(&mut session.context.gpu)?;
-    let [shaded, reaching, pixels] =
-        [1, 2, 3].map(|channel| texels.iter().map(|texel| f64::from(texel[channel])).sum::<f64>());
+    let [casting, shaded, reaching, pixels] = [0, 1, 2, 3]
+        .map(|channel| texels.iter().map(|texel| f64::from(texel[channel])).sum::<f64>());
     Ok(LightCounts {
         pixels: pixels as usize,
         shaded: shaded / pixels.max(1.0),
         reaching: reaching / pixels.max(1.0),
+        casting: if shot.traces() { casting / pixels.max(1.0) } else { 0.0 },
     })
 }
 
@@ -100,8 +109,7 @@ fn begin<'c, 'a>(
     Session::begin(context, shot)
 }
 
-/// For each pixel, the probe holds whether brute force disagreed, the lights shaded, the lights that
-/// reach, and 1 if it is lit.
+/// For each pixel, the probe holds the three values of `probe_of`, and 1 if it is lit.
 fn light_with_probe(
     Recording { graph, world, view, lights, .. }: &mut Recording,
 ) -> Result<(Lit, TextureRef), RenderError> {

@@ -36,30 +36,40 @@ impl<'c> Session<'c> {
         Ok((session, shot.with_exposure(exposure)))
     }
 
+    /// It is drawn again if a software driver cut it short.
     pub fn frame<'a, T>(
         &mut self,
         shot: Shot<'a>,
-        record: impl FnOnce(&mut Recording<'_, 'a>) -> Result<T, RenderError>,
+        mut record: impl FnMut(&mut Recording<'_, 'a>) -> Result<T, RenderError>,
     ) -> Result<T, RenderError> {
-        let state = &mut self.state;
-        state.skip_fades();
-        let outcome = self.context.frame(|Context { gpu, worlds, custom, pool }| {
-            let (world, mut views) =
-                prepare(gpu, worlds, pool.as_ref(), shot.scene, &[shot], &mut [state])?;
-            let (mut graph, view) = (Graph::new(gpu, &mut state.kept), views.remove(0));
-            let lights = passes::shadow_maps(&mut graph, world, &view)?;
-            let recorded = record(&mut Recording {
-                graph,
-                world,
-                view,
-                lights,
-                custom,
-                meter: &mut state.meter,
-            })?;
-            state.kept.end_frame();
-            Ok(recorded)
-        });
-        outcome.inspect_err(|_| self.state.forget_pictures())
+        loop {
+            let state = &mut self.state;
+            let outcome = self.context.frame(|Context { gpu, worlds, custom, pool }| {
+                let (world, mut views) =
+                    prepare(gpu, worlds, pool.as_ref(), shot.scene, &[shot], &mut [state])?;
+                let (mut graph, view) = (Graph::new(gpu, &mut state.kept), views.remove(0));
+                let lights = frame::shadows(&mut graph, world, &view)?;
+                record(&mut Recording {
+                    graph,
+                    world,
+                    view,
+                    lights,
+                    custom,
+                    meter: &mut state.meter,
+                })
+            });
+            let recorded = outcome.inspect_err(|_| self.state.forget_pictures())?;
+            let gpu = &mut self.context.gpu;
+            if gpu.device.info().cuts_loops_short {
+                gpu.device.wait_idle()?;
+                if self.state.loop_watch.has_run_out(gpu, gpu.slot)? {
+                    self.state.kept.repeat_frame();
+                    continue;
+                }
+            }
+            self.state.kept.end_frame();
+            return Ok(recorded);
+        }
     }
 
     /// Measures until the exposure stops moving. It takes more than once, since exposure sets the

@@ -46,7 +46,7 @@ pub(in crate::render) fn radiance(
     shot: Shot,
 ) -> Result<Rgb32FImage, RenderError> {
     let (mut session, shot) = Session::begin(context, shot)?;
-    let shot = Shot { radiance_format: Format::Rgba32Float, ..shot };
+    let shot = Shot { radiance_format: Format::Rgba32Float, exposes_unlit: true, ..shot };
     let exposed =
         session.frame(shot, |Recording { graph, world, view, lights, custom, .. }| {
             let lit = frame::light(graph, world, view, lights, custom)?;

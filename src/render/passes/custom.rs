@@ -91,7 +91,7 @@ impl CustomPasses {
                 view: view.shot.index,
                 camera: view.shot.view.camera,
                 scene: view.shot.scene,
-                bindings: lights.bindings(view).with(&lit.surfaces.bindings()),
+                bindings: lights.bindings(graph, view)?.with(&lit.surfaces.bindings()),
                 defines: view.features
                     | lights.defines
                     | lit.surfaces.defines

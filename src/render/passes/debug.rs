@@ -24,11 +24,12 @@ pub(in crate::render) fn debug_view(
         DebugView::Emission => Defines::VIEW_EMISSION,
         DebugView::Depth => Defines::VIEW_DEPTH,
     };
+    let bindings = lights.bindings(graph, view)?;
     let picture = graph.texture(view.size(), Format::Rgba8)?;
     graph
         .pass("debug view", built_in::DEBUG)
         .defines(defines)
-        .with(&lights.bindings(view))
+        .with(&bindings)
         .with(&lit.surfaces.bindings())
         .bind("picture_out", picture)
         .dispatch(view.size())?;

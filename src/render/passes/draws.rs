@@ -98,7 +98,11 @@ impl Style<'_> {
             | Defines::MASK.when(masked)
             | Defines::BLEND.when(blend != Blend::None)
             | Defines::DEFORMED.when(deformed);
-        let depth = if blend == Blend::None { Depth::TestAndWrite } else { Depth::Test };
+        let depth = match blend {
+            Blend::None if self.colors.is_empty() => Depth::TestAndWriteClamped,
+            Blend::None => Depth::TestAndWrite,
+            _ => Depth::Test,
+        };
         let raster = RasterState {
             vertices: VERTEX_LAYOUT,
             topology,

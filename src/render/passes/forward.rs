@@ -68,5 +68,5 @@ fn lit_draws(
         mirrored: view.shot.view.camera.is_mirrored(),
     };
     let (draws, items) = draws(graph, world, list, &style)?;
-    Ok((draws, lights.bindings(view).with(&lit.surfaces.gbuffer).with(&items)))
+    Ok((draws, lights.bindings(graph, view)?.with(&lit.surfaces.gbuffer).with(&items)))
 }

@@ -46,7 +46,7 @@ pub(in crate::render) fn geometry(
     let gbuffer = graph.transient(view.size(), Format::Rgba32Uint, FilledBy::Draw)?;
     let mut colors: Vec<_> = [gbuffer].into_iter().chain(surfaces.motion).collect();
     surfaces.gbuffer = surfaces.gbuffer.bind("gbuffer", gbuffer);
-    if world.has_tinted_materials() {
+    if world.has_tinted_materials() || view.traced.is_some() {
         let extra = graph.transient(view.size(), Format::R32Uint, FilledBy::Draw)?;
         colors.push(extra);
         surfaces.gbuffer = surfaces.gbuffer.bind("gbuffer_extra", extra);

@@ -2,6 +2,7 @@
 
 mod anti_aliasing;
 mod bloom;
+mod cascades;
 mod custom;
 mod debug;
 mod draws;
@@ -12,11 +13,12 @@ mod lighting;
 #[cfg(feature = "overlay")]
 mod overlay;
 mod screen;
-mod shadows;
+mod sources;
 mod tone_map;
 
 pub(super) use anti_aliasing::anti_alias;
 pub(super) use bloom::bloom;
+pub(super) use cascades::cascades;
 pub(super) use custom::CustomPasses;
 pub use custom::{PassHandle, PassInputs, PassPoint};
 pub(super) use debug::debug_view;
@@ -27,5 +29,7 @@ pub(super) use lighting::{Lights, Lit, lighting};
 #[cfg(feature = "overlay")]
 pub(super) use overlay::Overlay;
 pub(super) use screen::Screen;
-pub(super) use shadows::shadow_maps;
+#[cfg(test)]
+pub(super) use sources::SourcesUniform;
+pub(super) use sources::light_sources;
 pub(super) use tone_map::tone_map;

@@ -17,7 +17,7 @@ pub(super) use exposure::Meter;
 pub(super) use lights::LightRange;
 pub(super) use prepare::{PreparedView, prepare};
 pub use scene_view::{Region, SceneView, ViewTarget};
-pub(super) use shadow::AtlasPlan;
+pub(super) use shadow::CascadePlan;
 pub(super) use shot::{Clock, Shot, jitter};
 pub(super) use state::{ViewState, ViewStates};
 #[cfg(test)]

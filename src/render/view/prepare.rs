@@ -6,8 +6,8 @@ use std::time::Duration;
 use glam::UVec2;
 use rayon::ThreadPool;
 
-use super::lights::Gathered;
-use super::shadow::ShadowPlan;
+use super::lights::{Gathered, TracedLights};
+use super::shadow::CascadePlan;
 use super::shot::Shot;
 use super::state::ViewState;
 use super::uniform::FrameUniform;
@@ -19,7 +19,7 @@ use crate::render::graph::{Bindings, BufferRef, Defines, Gpu, Graph};
 use crate::render::report::FrameReport;
 use crate::render::settings::Shading;
 use crate::render::world::{World, Worlds};
-use crate::scene::Scene;
+use crate::scene::{Aabb, Scene};
 
 /// Fewer instances than this are not worth waking a thread for.
 const FEW_INSTANCES: usize = 1024;
@@ -35,7 +35,9 @@ pub(in crate::render) struct PreparedView<'a> {
     /// What the scene uses. The rest is compiled out.
     pub features: Defines,
     pub visible: Arc<Visible>,
-    pub shadows: Arc<ShadowPlan>,
+    pub cascades: Arc<CascadePlan>,
+    /// `None` if no light asks for rays.
+    pub traced: Option<TracedLights>,
     /// The block that `frame.wgsl` declares.
     pub uniform: BufferRef,
     /// The lights that the view kept, as brute force reads them.
@@ -43,6 +45,7 @@ pub(in crate::render) struct PreparedView<'a> {
     pub report: FrameReport,
     /// The world's buffers, the lights, ambient light and a sampler.
     shared: Bindings,
+    extent: Option<Aabb>,
 }
 
 impl<'a> PreparedView<'a> {
@@ -65,7 +68,8 @@ impl<'a> PreparedView<'a> {
 
     /// The same lights, instances and shadow maps, for a shot that differs only in its sampling.
     pub fn resampled(&self, graph: &mut Graph, shot: Shot<'a>) -> Result<Self, RenderError> {
-        let uniform = graph.upload("frame", &[FrameUniform::new(&shot, &self.shadows.splits)])?;
+        let uniform = graph
+            .upload("frame", &[FrameUniform::new(&shot, &self.cascades.splits, self.extent)])?;
         Ok(Self { shot, uniform, ..self.clone() })
     }
 }
@@ -83,25 +87,26 @@ pub(in crate::render) fn prepare<'w, 'a>(
         worlds.sync(gpu, scene, shots.iter().map(|shot| shot.settings.environment.as_ref()))?;
     let ambient = std::mem::take(&mut syncing.ambient);
     let instances = syncing.instance_count();
-    let workers =
-        Workers::of(pool.map(Arc::as_ref)).when(instances > FEW_INSTANCES || shots.len() > 1);
+    let all_workers = Workers::of(pool.map(Arc::as_ref));
+    let workers = all_workers.when(instances > FEW_INSTANCES || shots.len() > 1);
     let threshold = match instances >= MANY_INSTANCES {
         true => LONGEST_BUILD_BESIDE_INSTANCES,
         false => ClusterBuilder::DEFAULT_PARALLEL_THRESHOLD,
     };
     let (mut builders, mut culling, mut kept) = (Vec::new(), Vec::new(), Vec::new());
-    for (ViewState { builder, shadows, visible, kept: own, .. }, shot) in
+    for (ViewState { builder, cascades, visible, kept: own, loop_watch, .. }, shot) in
         states.iter_mut().map(|state| &mut **state).zip(shots)
     {
         builder.set_pool(pool.cloned());
         builder.set_parallel_threshold(threshold);
         builders.push((builder, shot));
-        culling.push((shadows, visible, shot));
-        kept.push(own);
+        culling.push((cascades, visible, shot));
+        kept.push((own, loop_watch));
     }
 
     // Lights and instances have nothing to do with each other until both are culled.
-    let update_instances = syncing.rest(gpu, scene, workers);
+    let (update_instances, tree) = syncing.rest(gpu, scene, workers);
+    let traces = shots.iter().any(Shot::traces);
     let (lights, (world, culled)) = workers.beside(
         || {
             builders
@@ -110,30 +115,42 @@ pub(in crate::render) fn prepare<'w, 'a>(
                 .collect::<Vec<_>>()
         },
         || {
-            let world = update_instances();
-            let culled = workers.map(culling.into_iter(), |(shadows, visible, shot)| {
-                let cull = || {
-                    if !visible.is_current(world, &shot.view.camera) {
-                        *visible = Arc::new(Visible::cull(world, &shot.view.camera));
-                    }
-                    visible.clone()
-                };
-                let workers = workers.when(instances > FEW_INSTANCES);
-                workers.beside(|| shadows.plan(shot, world, workers), cull)
-            });
-            (world, culled)
+            let update_tree = || traces.then(|| tree.update(scene, all_workers));
+            let cull = || {
+                let world = update_instances();
+                let culled = workers.map(culling.into_iter(), |(cascades, visible, shot)| {
+                    let cull = || {
+                        if !visible.is_current(world, &shot.view.camera) {
+                            *visible = Arc::new(Visible::cull(world, &shot.view.camera));
+                        }
+                        visible.clone()
+                    };
+                    let workers = workers.when(instances > FEW_INSTANCES);
+                    workers.beside(|| cascades.plan(shot, world, workers), cull)
+                });
+                (world, culled)
+            };
+            workers.when(traces).beside(cull, update_tree).0
         },
     );
 
+    let tree = if traces { tree.upload(gpu)? } else { Bindings::default() };
+
     let mut prepared = Vec::new();
     let parts = (lights.into_iter().zip(culled)).zip(kept.into_iter().zip(ambient));
-    for (&shot, ((lights, (shadows, visible)), (kept, ambient))) in shots.iter().zip(parts) {
+    for (&shot, ((lights, (cascades, visible)), ((kept, loop_watch), ambient))) in
+        shots.iter().zip(parts)
+    {
         let graph = &mut Graph::new(gpu, kept);
-        let sent = lights?.send(graph, &shadows.flags, &shot)?;
-        let shared = (world.bindings().with(&sent.bindings).with(&ambient))
+        let sent = lights?.send(graph, &shot)?;
+        let mut traced = shot.traces().then_some(sent.traced);
+        if let Some(traced) = traced.as_mut().filter(|_| graph.gpu.device.info().cuts_loops_short) {
+            traced.rounds = Some(loop_watch.rounds(graph.gpu, sent.longest_list)?);
+        }
+        let shared = (world.bindings().with(&tree).with(&sent.bindings).with(&ambient))
             .bind("smooth_sampler", graph.sampler(Gpu::SMOOTH)?)
-            .bind("shadow_views", graph.upload("shadow_views", &shadows.views())?);
-        let features = shadows.defines
+            .bind("shadow_views", graph.upload("shadow_views", &cascades.views)?);
+        let features = Defines::CASCADES.when(cascades.splits.count > 0)
             | Defines::AREA_LIGHTS.when(scene.lights.has_area_lights())
             | Defines::ENVIRONMENT_MAP.when(shot.settings.environment.is_some())
             | Defines::FOG.when(shot.settings.fog.is_some());
@@ -142,22 +159,25 @@ pub(in crate::render) fn prepare<'w, 'a>(
             build: sent.build,
             exposure: shot.view.exposure,
             visible_instances: visible.solid.items.len() + visible.blended.items.len(),
-            local_shadows: shadows.flags.len(),
-            local_shadows_redrawn: shadows.lights_redrawn,
-            cascades_redrawn: shadows.cascades.redrawn.len(),
+            local_shadows: traced.as_ref().map_or(0, |traced| traced.casting),
+            cascades_redrawn: cascades.redrawn.len(),
             ..FrameReport::default()
         };
-        let uniform = graph.upload("frame", &[FrameUniform::new(&shot, &shadows.splits)])?;
-        let (shadows, kept_lights) = (Arc::new(shadows), sent.kept);
+        let extent = world.instances.extent;
+        let uniform =
+            graph.upload("frame", &[FrameUniform::new(&shot, &cascades.splits, extent)])?;
+        let (cascades, kept_lights) = (Arc::new(cascades), sent.kept);
         prepared.push(PreparedView {
             shot,
             features,
             visible,
-            shadows,
+            cascades,
+            traced,
             uniform,
             kept_lights,
             report,
             shared,
+            extent,
         });
     }
     Ok((world, prepared))

@@ -28,12 +28,16 @@ pub(in crate::render) struct Shot<'a> {
     /// Of everything before anti-aliasing.
     pub size: UVec2,
     pub radiance_format: Format,
+    /// For radiance that will be divided by the exposure.
+    pub exposes_unlit: bool,
     /// In pixels.
     pub jitter: Vec2,
     /// This frame's share in the anti-aliased picture. `None` leaves anti-aliasing out.
     pub frame_weight: Option<f32>,
     /// What motion vectors lead back to. `None` draws none.
     pub previous: Option<View>,
+    /// 1 or -1 grows or shrinks each caster by its rounding error, where rays are traced alone.
+    pub edge_slack: f32,
 }
 
 impl<'a> Shot<'a> {
@@ -59,7 +63,17 @@ impl<'a> Shot<'a> {
             jitter: Vec2::ZERO,
             frame_weight: None,
             previous: None,
+            edge_slack: 0.0,
+            exposes_unlit: false,
         })
+    }
+
+    /// Whether any light asks for rays, in view or not, so that turning compiles nothing.
+    pub fn traces(&self) -> bool {
+        let lights = &self.scene.lights;
+        let has_local =
+            self.settings.shadows.local_lights > 0 && lights.local.shadowless < lights.local.len();
+        has_local || lights.extra_directionals().any(|(_, light)| light.casts_shadow)
     }
 
     pub fn with_exposure(self, exposure: f32) -> Self {

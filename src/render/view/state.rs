@@ -5,8 +5,9 @@ use std::sync::{Arc, Weak};
 use glam::{UVec2, Vec2};
 
 use super::exposure::Meter;
+use super::loop_limit::LoopWatch;
 use super::scene_view::SceneView;
-use super::shadow::ShadowMaps;
+use super::shadow::Cascades;
 use super::shot::{Clock, Shot, jitter};
 use super::visible::Visible;
 use crate::render::graph::{Gpu, Kept};
@@ -22,7 +23,8 @@ pub(in crate::render) struct ViewState {
     pub kept: Kept,
     pub meter: Meter,
     pub(super) builder: ClusterBuilder,
-    pub(super) shadows: ShadowMaps,
+    pub(super) cascades: Cascades,
+    pub loop_watch: LoopWatch,
     pub(super) visible: Arc<Visible>,
     /// The view and the picture's size of the frame that the anti-aliasing history ends with.
     history: Option<(View, UVec2)>,
@@ -32,20 +34,15 @@ pub(in crate::render) struct ViewState {
 }
 
 impl ViewState {
-    /// Keeps the shadow maps, which are still right, but none of their fades.
+    /// Keeps the cascades, which are still right.
     pub fn cut(&mut self) {
         (self.history, self.phase) = (None, 0);
-        self.skip_fades();
         self.meter.cut();
-    }
-
-    pub fn skip_fades(&mut self) {
-        self.shadows.skip_fades();
     }
 
     /// After a failed frame, or new shaders: nothing that frames left on the GPU can be trusted.
     pub fn forget_pictures(&mut self) {
-        (self.kept, self.shadows, self.history) = Default::default();
+        (self.kept, self.cascades, self.history) = Default::default();
         self.meter.discard_readings();
     }
 

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Mat4, UVec2, Vec2, Vec3, Vec4};
 
 use super::{shadow::CascadeSplits, shot::Shot};
-use crate::{GpuLight, gpu::Format};
+use crate::{GpuLight, scene::Aabb};
 
 /// Shaders' time starts again after this many seconds, so that an `f32` keeps a quarter millisecond.
 const TIME_PERIOD: f64 = 3600.0;
@@ -44,11 +44,16 @@ pub(in crate::render) struct FrameUniform {
     pub delta_time: f32,
     pub output_size: UVec2,
     pub exposes_unlit: u32,
-    padding: u32,
+    pub scene_reach: f32,
+    pub pixel_size: Vec2,
+    pub depth_error: f32,
+    pub edge_slack: f32,
+    pub ray_budget: f32,
+    padding: [u32; 3],
 }
 
 impl FrameUniform {
-    pub(super) fn new(shot: &Shot, splits: &CascadeSplits) -> Self {
+    pub(super) fn new(shot: &Shot, splits: &CascadeSplits, extent: Option<Aabb>) -> Self {
         let &Shot { view, settings, .. } = shot;
         let main_light = shot
             .scene
@@ -60,6 +65,22 @@ impl FrameUniform {
         let clip_from_relative =
             Mat4::from_translation(jitter.extend(0.0)) * camera.clip_from_relative();
         let travelled = Mat4::from_translation(camera.position() - previous.camera.position());
+        let (lens, axes) = (camera.projection, camera.world_from_view);
+        let pixel = |depth: f32| {
+            let (min, max) = lens.window_at(depth);
+            ((max - min) / shot.size.as_vec2()).max_element()
+        };
+        let scale = axes.y_axis.length();
+        let (pixel_size, depth_error) = match lens.is_orthographic() {
+            true => (
+                Vec2::X * pixel(0.0) * scale,
+                4.0 * f32::EPSILON * (lens.far() - lens.near()) * scale,
+            ),
+            false => (Vec2::Y * pixel(1.0), 0.0),
+        };
+        let reach = |extent: Aabb| {
+            extent.center().distance(camera.position()) + extent.half_size().length()
+        };
         let fog = settings.fog.unwrap_or_default();
         Self {
             clip_from_relative,
@@ -93,8 +114,13 @@ impl FrameUniform {
             time: shot.clock.time.rem_euclid(TIME_PERIOD) as f32,
             delta_time: shot.clock.elapsed,
             output_size: shot.output_size,
-            exposes_unlit: (shot.radiance_format == Format::Rgba32Float).into(),
-            padding: 0,
+            exposes_unlit: shot.exposes_unlit.into(),
+            scene_reach: extent.map_or(1.0, reach).min(1e12),
+            pixel_size,
+            depth_error,
+            edge_slack: shot.edge_slack,
+            ray_budget: settings.shadows.rays.unwrap_or(0) as f32,
+            padding: [0; 3],
         }
     }
 }

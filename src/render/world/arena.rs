@@ -7,8 +7,8 @@ use std::ops::{Range, RangeInclusive};
 
 use crossbeam::channel::{Receiver, Sender, unbounded};
 
-use super::ranges::Ranges;
 use crate::gpu::{BufferId, GpuError, Memory, Owned, Transfer};
+use crate::ranges::Ranges;
 use crate::render::graph::Gpu;
 
 /// Part of a page, in the arena's units. Dropping it frees it.

@@ -24,8 +24,13 @@ pub(in crate::render) struct Batch {
 }
 
 impl Batch {
-    /// The same instances as a light sees them, which is in fewer batches.
+    /// The same instances as a light sees them, which is from both sides and in fewer batches.
     pub fn as_caster(self) -> Self {
-        Self { material: self.material.filter(|_| self.coverage == Coverage::Mask), ..self }
+        Self {
+            material: self.material.filter(|_| self.coverage == Coverage::Mask),
+            two_sided: true,
+            mirrored: false,
+            ..self
+        }
     }
 }

@@ -64,6 +64,11 @@ impl Volume {
         Self { planes: planes.map(|rows| rows.transpose()), origin: origin.into() }
     }
 
+    pub fn without_near_plane(self) -> Self {
+        let far = self.planes[1].row(1);
+        Self { planes: [self.planes[0], Mat4::from_cols(far, far, far, far).transpose()], ..self }
+    }
+
     #[inline]
     pub fn touches(&self, bounds: &Bounds) -> bool {
         let (center, half_size) =

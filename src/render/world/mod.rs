@@ -12,14 +12,13 @@ mod environment;
 mod instances;
 mod materials;
 mod meshes;
-mod ranges;
 mod sync;
 mod textures;
+mod tree;
 mod users;
 
 pub(super) use batch::{Batch, Coverage};
-pub(super) use bounds::{Bounds, Volume};
-pub(super) use instances::Instances;
+pub(super) use bounds::Volume;
 pub(super) use meshes::VERTEX_LAYOUT;
 pub(super) use sync::{World, Worlds};
 #[cfg(test)]

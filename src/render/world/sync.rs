@@ -9,6 +9,7 @@ use super::environment::Environments;
 use super::instances::{InstanceUpdate, Instances, Slots};
 use super::materials::{GpuMaterial, SharedTexture};
 use super::meshes::GpuMesh;
+use super::tree::GpuTree;
 use crate::gpu::{BufferId, Resource, TextureId};
 use crate::jobs::Workers;
 use crate::render::environment::EnvironmentMap;
@@ -36,13 +37,14 @@ pub(in crate::render) struct World {
 /// Every scene that a renderer has drawn and that still exists.
 #[derive(Default)]
 pub(in crate::render) struct Worlds {
-    worlds: Vec<World>,
+    worlds: Vec<(World, GpuTree)>,
     assets: Option<Assets>,
 }
 
 /// A world whose assets are up to date, and whose instances are about to be.
 pub(in crate::render) struct Syncing<'a> {
     world: &'a mut World,
+    tree: &'a mut GpuTree,
     pub update: InstanceUpdate,
     /// The tables of ambient light for each environment that was asked for.
     pub ambient: Vec<Bindings>,
@@ -60,12 +62,13 @@ impl Worlds {
         puffin::profile_scope!("sync the world");
         let Self { mut worlds, assets } = std::mem::take(self);
         let mut assets = assets.map_or_else(|| Assets::new(gpu), Ok)?;
-        worlds.retain(|world| world.lineage.strong_count() > 0);
-        let at = worlds.iter().position(|world| world.is_of(scene)).unwrap_or_else(|| {
-            worlds.push(World { lineage: Arc::downgrade(&scene.lineage), ..World::default() });
+        worlds.retain(|(world, _)| world.lineage.strong_count() > 0);
+        let at = worlds.iter().position(|(world, _)| world.is_of(scene)).unwrap_or_else(|| {
+            let world = World { lineage: Arc::downgrade(&scene.lineage), ..World::default() };
+            worlds.push((world, GpuTree::default()));
             worlds.len() - 1
         });
-        let world = &mut worlds[at];
+        let (world, _) = &mut worlds[at];
         world.previous_meshes.clear();
         assets.collect(false);
         assets.reclaim(gpu)?;
@@ -79,7 +82,8 @@ impl Worlds {
             .collect::<Result<_, _>>()?;
         gpu.commit();
         *self = Self { worlds, assets: Some(assets) };
-        Ok(Syncing { world: &mut self.worlds[at], update, ambient })
+        let (world, tree) = &mut self.worlds[at];
+        Ok(Syncing { world, tree, update, ambient })
     }
 
     /// Makes again what shaders made.
@@ -89,26 +93,29 @@ impl Worlds {
 
     /// Frees a scene's copy, and all assets that no other scene's copy uses.
     pub fn release(&mut self, scene: &Scene) {
-        self.worlds.retain(|world| !world.is_of(scene));
+        self.worlds.retain(|(world, _)| !world.is_of(scene));
         self.assets.iter_mut().for_each(|assets| assets.collect(true));
     }
 }
 
 impl<'a> Syncing<'a> {
-    /// Returns the rest of the work, which needs no device and so can run on any thread.
+    /// Returns the rest of the work, which needs no device and so can run on any thread, and the
+    /// tree of casters, which is brought up to date only for frames that trace.
     pub fn rest<'g>(
         self,
         gpu: &'g mut Gpu,
         scene: &'g Scene,
         workers: Workers<'g>,
-    ) -> impl FnOnce() -> &'a World + Send + use<'a, 'g> {
-        let Self { world, update, .. } = self;
+    ) -> (impl FnOnce() -> &'a World + Send + use<'a, 'g>, &'a mut GpuTree) {
+        let Self { world, tree, update, .. } = self;
         let records = gpu.staged(update.staged);
-        move || {
+        let rest = move || {
+            let world = world;
             let assets = Slots { meshes: &world.meshes, materials: &world.materials };
             world.instances.update(scene, assets, &update, records, workers);
-            world
-        }
+            &*world
+        };
+        (rest, tree)
     }
 
     pub fn instance_count(&self) -> usize {

@@ -111,7 +111,7 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     fn node(&mut self, node: u32, instance: Option<usize>) {
-        assert!(self.path.len() < MAX_DEPTH && (node as usize) < self.tree.node_count());
+        assert!(self.path.len() < MAX_DEPTH && (node as usize) < self.tree.children().len() / 8);
         let children = &self.tree.children()[node as usize * 8..][..8];
         let (used, empty) = children.split_at(children.partition_point(|c| c.link != u32::MAX));
         assert!(node == 0 || !used.is_empty());

@@ -1,87 +1,16 @@
 //! The main light's cascades. Each is a square around the sphere that holds a slice of the view,
 //! so turning the camera does not resize it, and it moves by whole texels.
 
-use glam::{DMat4, DVec3, DVec4, Mat3, UVec2, Vec3, Vec4};
+use glam::{DMat4, DVec3, DVec4, Mat3, UVec2, Vec3};
 
-use super::map::{AtlasPlan, Map, Redraw};
-use crate::render::{settings::Shadows, view::shot::Shot, world::World};
-use crate::scene::{Aabb, Revision};
+use super::map::{CascadePlan, Map, Redraw};
+use super::splits::{CascadeSplits, round_up};
+use crate::render::{view::shot::Shot, world::World};
+use crate::scene::Revision;
 use crate::{Camera, gpu::Rect, jobs::Workers};
 
-/// How much farther each cascade of a perspective view ends than the one before: more in a long
-/// view, so that the first still ends within about `FIRST_END` metres.
-const GROWTH: (f32, f32) = (3.2, 10.0);
-const FIRST_END: f32 = 10.0;
-/// The share of a cascade, at its far end, over which it gives way to the next.
-const BLEND: f32 = 0.15;
 /// Texels kept free around the sphere, for snapping, the filter and the normal offset.
 const MARGIN: f64 = 6.0;
-
-/// View depths, as the shaders take them.
-#[derive(Clone, Copy)]
-pub(in crate::render) struct CascadeSplits {
-    pub count: u32,
-    start: f32,
-    pub fades: Vec4,
-    pub ends: Vec4,
-}
-
-impl Default for CascadeSplits {
-    fn default() -> Self {
-        Self { count: 0, start: 0.0, fades: Vec4::MAX, ends: Vec4::MAX }
-    }
-}
-
-impl CascadeSplits {
-    pub(super) fn new(camera: &Camera, settings: &Shadows, scene: &Aabb) -> Self {
-        let lens = camera.projection;
-        let view_scale = camera.view_from_relative().row(2).length();
-        let (to_center, radius) =
-            (scene.center() - camera.position(), scene.half_size().length() * view_scale);
-        let (start, end) = if lens.is_orthographic() {
-            // Only the stretch of the view that passes through the scene's box.
-            let ((min, max), axes) = (lens.window_at(0.0), camera.world_from_view);
-            let from = axes.transform_vector3(min.midpoint(max).extend(0.0)) - to_center;
-            let half_window = Mat3::from_mat4(axes).abs() * ((max - min) / 2.0).extend(0.0);
-            let reach = (scene.half_size() + half_window) * 1.01 + 0.01 * half_window.max_element();
-            let [one, other] = [reach, -reach].map(|side| (from - side) / axes.z_axis.truncate());
-            let start = one.min(other).max_element().max(lens.near());
-            (start, start + round_up(one.max(other).min_element() - start, 1.0))
-        } else {
-            // Constant while the camera is anywhere near the scene, so that texels keep their size.
-            let farthest = to_center.length() * view_scale + radius;
-            (
-                lens.near(),
-                round_up(farthest.max(3.0 * radius), 2.0).min(lens.near() + settings.distance),
-            )
-        };
-        let length = end.min(lens.far()) - start;
-        if !(length > 0.0 && length.is_finite()) {
-            return Self::default();
-        }
-        let mut splits = Self { count: settings.cascades, start, ..Self::default() };
-        let steps = settings.cascades.saturating_sub(1).max(1) as f32;
-        let growth =
-            (length / FIRST_END.max(100.0 * start)).powf(steps.recip()).clamp(GROWTH.0, GROWTH.1);
-        let mut before = start;
-        for index in 0..settings.cascades as usize {
-            let share = match lens.is_orthographic() {
-                true => (index + 1) as f32 / settings.cascades as f32,
-                false => growth.powi(index as i32 + 1 - settings.cascades as i32),
-            };
-            // The last one reaches a little farther, so that it fades out behind what it must cover.
-            let end = start + length * share / (1.0 - BLEND);
-            (splits.fades[index], splits.ends[index]) = (end - BLEND * (end - before), end);
-            before = end;
-        }
-        splits
-    }
-}
-
-/// To the next of `steps` sizes in each doubling.
-fn round_up(value: f32, steps: f32) -> f32 {
-    ((value.log2() * steps).ceil() / steps).exp2()
-}
 
 /// Where a cascade lies, along the light's own axes.
 #[derive(Clone, Copy, PartialEq)]
@@ -106,7 +35,6 @@ impl Placement {
         camera: &Camera,
         depths: [f32; 2],
         direction: Vec3,
-        scene: &Aabb,
         area: Rect,
         atlas_size: UVec2,
     ) -> Self {
@@ -133,10 +61,8 @@ impl Placement {
         let axes = Self::axes(direction);
         let center = camera.position().as_dvec3() + (relative_from_view * middle).as_dvec3();
         let [x, y, z] = axes.map(|axis| axis.dot(center));
-        // It starts before the whole scene, so that casters outside the view are in it.
-        let first_caster = axes[2].dot(scene.center().as_dvec3())
-            - axes[2].abs().dot(scene.half_size().as_dvec3());
-        let start = (first_caster.min(z - radius) / radius).floor() - 1.0;
+        // Casters nearer the light are flattened onto its near plane.
+        let start = (z / radius).floor() - 2.0;
         let end = (z / radius).ceil() + 1.1;
         Self {
             direction,
@@ -175,30 +101,24 @@ impl Placement {
 
 /// The cascades as they were last drawn.
 #[derive(Default)]
-pub(super) struct Cascades(Vec<(Placement, Map)>);
+pub(in crate::render) struct Cascades {
+    maps: Vec<(Placement, Map)>,
+    /// The instances that they show.
+    revision: Revision,
+}
 
 impl Cascades {
-    pub fn atlas_size(settings: &Shadows) -> UVec2 {
-        UVec2::splat(settings.cascade_size * settings.cascades.min(2))
-    }
-
-    /// `direction` is the way that the light travels.
-    pub fn plan(
-        &mut self,
-        shot: &Shot,
-        direction: Vec3,
-        splits: &CascadeSplits,
-        world: &World,
-        since: Revision,
-        workers: Workers,
-    ) -> AtlasPlan {
+    pub fn plan(&mut self, shot: &Shot, world: &World, workers: Workers) -> CascadePlan {
         puffin::profile_scope!("cascades");
         let (camera, settings, instances) =
             (&shot.view.camera, &shot.settings.shadows, &world.instances);
-        let held = std::mem::take(&mut self.0);
-        let Some(scene) = instances.extent.filter(|_| splits.count > 0) else {
-            return AtlasPlan::default();
+        let Self { maps: held, revision: since } = std::mem::take(self);
+        let sun = shot.scene.lights.main_directional().filter(|(_, light)| light.casts_shadow);
+        let Some(((_, sun), scene)) = sun.zip(instances.extent) else {
+            return CascadePlan::default();
         };
+        let splits = CascadeSplits::new(camera, settings, &scene);
+        let atlas_size = UVec2::splat(settings.cascade_size * splits.count.min(2));
         let plan_one = |index: u32| {
             puffin::profile_scope!("cull casters");
             let at = index as usize;
@@ -206,8 +126,7 @@ impl Cascades {
                 [if at == 0 { splits.start } else { splits.fades[at - 1] }, splits.ends[at]];
             let size = UVec2::splat(settings.cascade_size);
             let area = Rect { origin: UVec2::new(index % 2, index / 2) * size, size };
-            let placement =
-                Placement::new(camera, depths, direction, &scene, area, Self::atlas_size(settings));
+            let placement = Placement::new(camera, depths, sun.direction, area, atlas_size);
             let undisturbed = |map: &Map| {
                 instances
                     .disturbed_since(since)
@@ -222,10 +141,11 @@ impl Cascades {
             let instances = instances.select(|bounds| map.volume.touches(bounds));
             ((placement, map), Some(Redraw { view: index, instances }))
         };
-        let redraws: Vec<_>;
-        (self.0, redraws) = workers.map(0..splits.count, plan_one).into_iter().unzip();
-        let views = self.0.iter().map(|(_, map)| map.view).collect();
+        let (maps, redraws): (Vec<_>, Vec<_>) =
+            workers.map(0..splits.count, plan_one).into_iter().unzip();
+        let views = maps.iter().map(|(_, map)| map.view).collect();
+        *self = Self { maps, revision: instances.revision };
         let redraws: Vec<_> = redraws.into_iter().flatten().collect();
-        AtlasPlan::new(world, Self::atlas_size(settings), views, &redraws)
+        CascadePlan::new(world, splits, atlas_size, views, &redraws)
     }
 }

@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat4, UVec2, Vec2, Vec3};
 
+use super::splits::CascadeSplits;
 use crate::gpu::Rect;
 use crate::render::view::draw_list::DrawList;
 use crate::render::world::{Volume, World};
@@ -15,7 +16,7 @@ pub(in crate::render) struct ShadowView {
     pub texel: f32,
     pub corner: Vec2,
     pub width: f32,
-    pub strength: f32,
+    padding: f32,
 }
 
 /// A square of an atlas, and the view that is drawn in it.
@@ -23,7 +24,6 @@ pub(in crate::render) struct ShadowView {
 pub(super) struct Map {
     pub view: ShadowView,
     pub volume: Volume,
-    pub area: Rect,
 }
 
 impl Map {
@@ -41,9 +41,9 @@ impl Map {
             texel: 2.0 * half_width / area.size.x as f32,
             corner: area.origin.as_vec2() / atlas_size.as_vec2(),
             width: area.size.x as f32 / atlas_size.x as f32,
-            strength: 1.0,
+            padding: 0.0,
         };
-        Self { view, volume: Volume::new(clip_from_offset, origin), area }
+        Self { view, volume: Volume::new(clip_from_offset, origin).without_near_plane() }
     }
 }
 
@@ -54,20 +54,22 @@ pub(super) struct Redraw {
     pub instances: Vec<u32>,
 }
 
-/// What one atlas gives a frame.
+/// What the cascades give a frame.
 #[derive(Default)]
-pub(in crate::render) struct AtlasPlan {
+pub(in crate::render) struct CascadePlan {
     /// Zero if the atlas is not in use.
     pub size: UVec2,
-    pub(super) views: Vec<ShadowView>,
+    pub splits: CascadeSplits,
+    pub views: Vec<ShadowView>,
     /// The shadow views that are out of date.
     pub redrawn: Vec<u32>,
     pub casters: DrawList,
 }
 
-impl AtlasPlan {
+impl CascadePlan {
     pub(super) fn new(
         world: &World,
+        splits: CascadeSplits,
         size: UVec2,
         views: Vec<ShadowView>,
         redraws: &[Redraw],
@@ -78,7 +80,7 @@ impl AtlasPlan {
                 .filter_map(|&slot| Some((world.instances.caster_batch(slot)?, slot, *view)))
         });
         let redrawn = redraws.iter().map(|redraw| redraw.view).collect();
-        Self { size, views, redrawn, casters: DrawList::batched(world, casters) }
+        Self { size, splits, views, redrawn, casters: DrawList::batched(world, casters) }
     }
 
     /// Whether nothing in the atlas is kept, so that one clear serves all its maps.
