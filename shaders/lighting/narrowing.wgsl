@@ -196,7 +196,11 @@ fn shade_passed(
 #endif
         }
         if subgroupAny((visibility > 0.0) & !is_area(light)) {
-            add_weights(sum, light, select(vec3f(0.0), punctual_weights(surface, light, true) * visibility, wants));
+            let weights = select(vec3f(0.0), punctual_weights(surface, light, true) * visibility, wants);
+            add_weights(sum, light, weights);
+#if RAY_BUDGET
+            note(tally, weights.x * brightest(light.color), member);
+#endif
         }
         *backlog = defer(*backlog, passed.start + voter, select(0.0, visibility, is_area(light)));
     }
@@ -239,7 +243,7 @@ fn walk_together(sum: ptr<function, LocalLight>, surface: Surface, lit: bool, ra
         member &= !is_far | subgroupAll(is_far | !member);
         let receiver = receiver_of(surface, lane, lanes);
         let bundle = bundle_of(receiver, member);
-        var tally = Tally(frame.ray_budget, 0.0, subgroupBroadcastFirst(receiver.luck));
+        var tally = Tally(frame.ray_budget, 0.0, 0.0, fract(subgroupAdd(receiver.luck * f32(lane + 1u))));
 #endif
         waiting = select(waiting, NO_CLUSTER, member);
         let end = offset + subgroupMax(select(0u, cell.y, member));

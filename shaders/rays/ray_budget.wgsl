@@ -6,11 +6,12 @@
 
 // As shares of the light that has got through so far.
 const BRIGHT = 0.3;
-const FAINT = 0.03;
+const FAINT = 0.04;
 
 struct Tally {
     own_rays: f32,
-    // The importance of the lights that got through.
+    // The light that has got through to this pixel, and to the beam's darkest.
+    own_light: f32,
     seen: f32,
     // Toward the next faint light that is traced, from 0 to 1.
     progress: f32,
@@ -47,9 +48,13 @@ fn budgeted_shadow(tally: ptr<function, Tally>, receiver: Receiver, bundle: Bund
     aimed.flags &= ~select(CLEARANCE_BITS, 0u, is_own);
     aimed.shape *= f32(is_own);
     let found = beam_shadow(receiver, narrowed, aimed, slot, wants & (is_own | (receiver.lane == chosen)));
-    let of_chosen = subgroupShuffle(found, chosen);
-    tally.seen += importance * of_chosen;
-    return select(of_chosen, found, is_own);
+    return select(subgroupShuffle(found, chosen), found, is_own);
+}
+
+fn note(tally: ptr<function, Tally>, lux: f32, member: bool) {
+    tally.own_light += lux;
+    // Positive floats sort as their bits do, and integers are quicker to reduce.
+    tally.seen = bitcast<f32>(subgroupMin(bitcast<u32>(select(3e38, abs(tally.own_light), member))));
 }
 
 // From its middle. A light in a housing keeps to the middle, from which that is measured.

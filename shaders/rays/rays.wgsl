@@ -20,12 +20,13 @@ fn trace(ray: ShadowRay, light: Light, luck: f32) -> f32 {
         let rows = world_from(leaf.y);
         for (var index = 0u; index < leaf_size(leaf.x); index++) {
             let triangle = leaf_triangle(leaf.x, index, rows);
-            var crossing = crossing_of(ray, triangle.a, triangle.b, triangle.c);
+            let exact = crossing_of(ray, triangle.a, triangle.b, triangle.c);
+            var crossing = exact;
             if frame.edge_slack != 0.0 {
                 crossing.at += frame.edge_slack * edge_rounding(ray, triangle);
             }
             if hides_any(crossing) && !is_housing(light, triangle, leaf.y)
-                && (triangle.corners == 0u || mask_hides(crossing, triangle.corners, triangle.image, luck)) {
+                && (triangle.corners == 0u || mask_hides(exact, triangle.corners, triangle.image, luck)) {
                 open &= ~select(hidden_points(crossing), ALL_POINTS, hides_all(crossing));
             }
         }

@@ -213,5 +213,5 @@ fn mask_is_solid(corners: u32, image: u32, weights: vec3f) -> bool {
     let high = wrap_texel(floor(place) + 1.0, size, modes);
     let top = mix(mask_alpha(first, width, low), mask_alpha(first, width, vec2u(high.x, low.y)), blend.x);
     let bottom = mix(mask_alpha(first, width, vec2u(low.x, high.y)), mask_alpha(first, width, high), blend.x);
-    return mix(top, bottom, blend.y) * point.z >= 1.0;
+    return mix(top, bottom, blend.y) * point.z >= 1.0 - 0.02 * frame.edge_slack;
 }

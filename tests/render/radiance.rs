@@ -98,9 +98,11 @@ pub fn brdf(base: Vec3, metallic: f32, roughness: f32, to_light: Vec3, to_eye: V
 #[test]
 fn any_number_of_directional_lights_add_up_and_only_the_main_one_wraps() {
     let mut scene = floor(100.0, lambert(1.0));
-    scene.lights.add(Light::directional(vec3(1.0, 0.25, 0.0), Vec3::X, 1.0)).unwrap();
+    // The main light is under the floor, which would hide it.
+    let sun = |direction, color| Light::directional(direction, color, 1.0).with_shadow(false);
+    scene.lights.add(sun(vec3(1.0, 0.25, 0.0), Vec3::X)).unwrap();
     for _ in 0..40 {
-        scene.lights.add(Light::directional(vec3(0.0, -0.6, 0.8), Vec3::Y, 1.0)).unwrap();
+        scene.lights.add(sun(vec3(0.0, -0.6, 0.8), Vec3::Y)).unwrap();
     }
     let camera = look(vec3(0.0, 8.0, 3.0), Vec3::ZERO);
     on_both([16, 16], |renderer| {
