@@ -147,7 +147,11 @@ fn after_any_edits_the_picture_is_that_of_a_new_renderer() {
 #[test]
 fn twenty_two_thousand_materials_are_drawn_and_unloading_gives_their_memory_back() {
     const SIDE: usize = 150;
-    on_both([SIDE as u32; 2], |renderer| {
+    for backend in Backend::ALL {
+        // With no validation layer, whose time grows with the square of the draws.
+        let options = RendererOptions { backend: Some(backend), ..RendererOptions::default() };
+        let renderer = &mut Renderer::headless(SIDE as u32, SIDE as u32, &options).unwrap();
+        renderer.settings = plain_settings();
         let mut scene = Scene::default();
         let mut settle = |scene: &Scene| {
             let picture = (0..4)
@@ -178,5 +182,5 @@ fn twenty_two_thousand_materials_are_drawn_and_unloading_gives_their_memory_back
         let scene = Scene::default();
         settle(&scene);
         assert!(settle(&scene).1 < empty + (full - empty) / 10);
-    });
+    }
 }
