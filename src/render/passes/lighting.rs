@@ -96,7 +96,7 @@ pub(in crate::render) fn lighting(
     // A beam takes a node's eight children at once.
     let narrows = view.shading() == Shading::Deferred
         && device.subgroups
-        && (device.subgroup_size >= 8 || !traces);
+        && if traces { device.subgroup_size >= 8 } else { view.can_share_lists };
     let defines = view.features
         | lights.defines
         | surfaces.defines

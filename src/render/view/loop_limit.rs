@@ -43,6 +43,11 @@ pub(super) fn check(
     }
 }
 
+/// Whether a subgroup can take its pixels' lists one after another, even if each has its own.
+pub(super) fn can_share_lists(longest_list: u32, subgroup_size: u32) -> bool {
+    u64::from(longest_list) * u64::from(subgroup_size) <= LONGEST_LIST
+}
+
 /// How the lighting pass is split.
 #[derive(Clone, Copy)]
 pub(in crate::render) struct Rounds {

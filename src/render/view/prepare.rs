@@ -7,6 +7,7 @@ use glam::UVec2;
 use rayon::ThreadPool;
 
 use super::lights::{Gathered, TracedLights};
+use super::loop_limit;
 use super::shadow::CascadePlan;
 use super::shot::Shot;
 use super::state::ViewState;
@@ -38,6 +39,8 @@ pub(in crate::render) struct PreparedView<'a> {
     pub cascades: Arc<CascadePlan>,
     /// `None` if no light asks for rays.
     pub traced: Option<TracedLights>,
+    /// False if the tuned loop, without rays, could pass a software driver's limit.
+    pub can_share_lists: bool,
     /// The block that `frame.wgsl` declares.
     pub uniform: BufferRef,
     /// The lights that the view kept, as brute force reads them.
@@ -173,6 +176,10 @@ pub(in crate::render) fn prepare<'w, 'a>(
             visible,
             cascades,
             traced,
+            can_share_lists: loop_limit::can_share_lists(
+                sent.longest_list,
+                graph.gpu.device.info().subgroup_size,
+            ),
             uniform,
             kept_lights,
             report,
