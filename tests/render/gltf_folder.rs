@@ -99,6 +99,9 @@ fn sample_level_verifies_and_both_back_ends_agree() {
             let camera = dress(renderer, &mut stage);
             for budget in [Budget::PRESET, Budget::UNLIMITED] {
                 renderer.settings.budget = budget;
+                // Rays take a software driver seconds a frame, so one case has them.
+                let has_rays = (lights, budget) == (300, Budget::UNLIMITED);
+                renderer.settings.shadows.local_lights = if has_rays { usize::MAX } else { 0 };
                 assert_eq!(renderer.verify(&stage.scene, &camera).unwrap().red_pixels, 0);
             }
             for shading in [Shading::Deferred, Shading::Forward] {
