@@ -21,11 +21,14 @@ mod vulkan;
 pub use backend::Backend;
 pub(crate) use device::{Device, DeviceDesc, FRAMES_IN_FLIGHT};
 pub use device::{DeviceInfo, ForcedPaths, PassTime, Window};
+#[cfg(any(feature = "vulkan", feature = "gl"))]
 use device::{MAX_TIMED_PASSES, pass_times};
 pub use error::{GpuError, ValidationLog};
 pub(crate) use open::open;
 pub(crate) use pass::*;
 pub(crate) use resource::*;
 pub use resource::{Blend, Format};
+pub(crate) use shader::ShaderModule;
 pub use shader::ShadingLanguage;
-pub(crate) use shader::{ShaderModule, SlotKind};
+#[cfg(any(feature = "vulkan", feature = "gl"))]
+pub(crate) use shader::SlotKind;

@@ -26,6 +26,7 @@ impl<T: Pod> Mirror<T> {
 
     /// What the last update wrote, in order and apart. That includes all that the array grew by,
     /// and all of it the first time. The array may also have shrunk.
+    #[cfg_attr(not(feature = "render"), allow(dead_code))]
     pub fn changed(&self) -> &[Range<usize>] {
         &self.changed
     }

@@ -28,9 +28,12 @@ mod tests;
 mod top;
 mod tree;
 
-pub(crate) use format::Child;
 #[cfg(test)]
 pub(crate) use format::{MAX_DEPTH, Triangle};
-pub(crate) use mirror::Mirror;
 pub use raycast::RayHit;
-pub(crate) use tree::{Contents, Tree};
+#[cfg(any(test, feature = "render"))]
+pub(crate) use {
+    format::Child,
+    mirror::Mirror,
+    tree::{Contents, Tree},
+};

@@ -31,6 +31,7 @@ const SLOTS_PER_JOB: usize = 512;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Contents {
     /// Those that cast shadows and are not blended.
+    #[cfg_attr(not(feature = "render"), allow(dead_code))]
     Casters,
     Visible,
 }
